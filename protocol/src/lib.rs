@@ -13,5 +13,7 @@
 
 pub use jarvig_scene::*;
 pub use jarvig_schema::*;
-pub use jarvig_shapes::{Aabb, BoxIndex, block, builtin, collider, cut, path, terrain};
+pub use jarvig_shapes::{
+    Aabb, BoxIndex, EditedSolid, block, builtin, collider, cut, edit_solid, path, terrain, to_solid,
+};
 pub use jarvig_wire as wire;

@@ -6,6 +6,7 @@ use jarvig_codec::heap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Role;
+use crate::solid::{SolidEdit, StyleChange};
 use crate::terrain::{PaintStroke, Stroke};
 use crate::value::Overrides;
 use crate::{
@@ -220,6 +221,26 @@ pub enum Command {
     },
     /// Makes a room of a block, with walls this many metres thick.
     Hollow { target: EntityUuid, thickness: f64 },
+    /// Gives an entity a Solid in place of its Block, with the same shape and looks. A solid stays
+    /// as it is.
+    ConvertToSolid { target: EntityUuid },
+    /// Changes a solid's shape. It is refused as [`ErrorKind::Busy`] unless that still has this
+    /// [version](crate::solid::Polyhedron::version).
+    EditSolid {
+        target: EntityUuid,
+        version: u64,
+        #[serde(deserialize_with = "heap::boxed")]
+        edit: Box<SolidEdit>,
+    },
+    /// Changes the looks of some of a block's six sides, or of a solid's faces, and leaves the others
+    /// as they are by then. A solid needs its shape's `version`, as for [`Self::EditSolid`].
+    StyleFaces {
+        target: EntityUuid,
+        version: Option<u64>,
+        faces: Box<[u32]>,
+        #[serde(deserialize_with = "heap::boxed")]
+        change: Box<StyleChange>,
+    },
 }
 
 impl Command {

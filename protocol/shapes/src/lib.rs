@@ -9,9 +9,11 @@ pub mod collider;
 pub mod cut;
 mod mesh;
 pub mod path;
+mod solid;
 pub mod terrain;
 #[cfg(test)]
 mod testing;
 
 pub use aabb::Aabb;
 pub use box_index::BoxIndex;
+pub use solid::{EditedSolid, edit_solid, to_solid};

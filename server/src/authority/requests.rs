@@ -168,6 +168,9 @@ impl Authority {
             | Command::SetProperty { .. }
             | Command::RecaptureProbe { .. }
             | Command::Hollow { .. }
+            | Command::ConvertToSolid { .. }
+            | Command::EditSolid { .. }
+            | Command::StyleFaces { .. }
             | Command::Sculpt { .. }
             | Command::Paint { .. }
             | Command::CreateAsset(_)

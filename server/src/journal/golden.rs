@@ -2,6 +2,7 @@
 
 use jarvig_protocol::access::{AuditEvent, InviteTerms};
 use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::solid::{FaceStyle, Polyhedron};
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
@@ -53,6 +54,15 @@ fn values() -> Vec<PropertyValue> {
         PropertyValue::Texture(None),
         PropertyValue::Texture(Some(binding.into())),
         PropertyValue::Heights(heights()),
+        PropertyValue::Polyhedron(
+            Polyhedron::new(vec![[1.0, 2.0, 3.0]; 3], vec![vec![0, 2, 1]]).expect("in range"),
+        ),
+        PropertyValue::Faces(vec![FaceStyle {
+            material: Some(asset_uuid()),
+            offset: [1.0, 2.0],
+            scale: [3.0, 4.0],
+            rotation: 5.0,
+        }]),
     ]
 }
 

@@ -72,6 +72,12 @@ pub fn json_requests() -> Vec<Value> {
             {"op": "Sculpt", "target": id(10), "brush": "smooth", "radius": 2, "strength": 1, "dabs": [[1, 1]]},
             set(10, "Terrain", "size", json!(20)),
         ]),
+        json!([
+            create(40, None, json!({"Block": {}})),
+            {"op": "StyleFaces", "target": id(40), "faces": [0, 2], "material": null, "scale": [2, 2]},
+            {"op": "ConvertToSolid", "target": id(40)},
+            {"op": "EditSolid", "target": id(40), "version": cube_version(), "edit": "bevel", "edges": [[6, 7]], "vertices": [0], "width": 0.5},
+        ]),
         json!({"op": "Lock", "targets": [id(6)]}),
         json!({"op": "Unlock", "targets": [id(6)]}),
         json!([{"op": "DestroyTree", "targets": [id(6), id(7)]}, {"op": "DestroyAssets", "assets": [id(9)]}]),
@@ -207,4 +213,10 @@ pub fn queries() -> Vec<Query> {
         Query::Play(Control::Pause(true)),
         Query::Play(Control::Stop),
     ]
+}
+
+/// That of the solid that a default block converts to.
+fn cube_version() -> String {
+    let form = Block::default().form();
+    format!("{:016x}", jarvig_protocol::block::polyhedron(&form).version())
 }

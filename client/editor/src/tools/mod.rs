@@ -7,6 +7,10 @@ pub mod draw;
 
 pub mod cut;
 
+pub mod solid;
+
+pub mod faces;
+
 pub mod scatter;
 
 pub mod sculpt;

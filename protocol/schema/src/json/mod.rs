@@ -134,6 +134,11 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
             target: keys.target()?,
             thickness: keys.optional("thickness", number)?.unwrap_or(0.25),
         },
+        "ConvertToSolid" => Command::ConvertToSolid {
+            target: keys.target()?,
+        },
+        "EditSolid" => solid::edit_solid(&mut keys)?,
+        "StyleFaces" => solid::style_faces(&mut keys)?,
         "Lock" | "Unlock" => Command::Lock {
             targets: keys.targets()?,
             locked: keys.op == "Lock",

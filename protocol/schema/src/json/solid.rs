@@ -1,17 +1,18 @@
-//! Solids and the styles of faces as JSON.
+//! Solids, the styles of faces, and the requests that change them, as JSON.
 
 use serde_json::{Map, Value, json};
 
-use super::{Keys, id, number, numbers, whole_number};
-use crate::Refusal;
-use crate::solid::{FaceStyle, Polyhedron};
+use super::{Keys, id, number, numbers, text, whole_number};
+use crate::ErrorKind::InvalidValue;
+use crate::solid::{FaceStyle, Polyhedron, SolidEdit, StyleChange};
+use crate::{Command, Refusal};
 
 pub(super) fn polyhedron_to_json(shape: &Polyhedron) -> Value {
     let version = format!("{:016x}", shape.version());
     json!({"version": version, "vertices": shape.vertices(), "faces": shape.faces()})
 }
 
-pub(super) fn indices(given: &Value) -> Option<Vec<u32>> {
+fn indices(given: &Value) -> Option<Vec<u32>> {
     let index = |item| whole_number(item)?.try_into().ok();
     given.as_array()?.iter().map(index).collect()
 }
@@ -76,4 +77,71 @@ pub(super) fn styles_from_json(given: &[Value]) -> Result<Vec<FaceStyle>, String
         _ => Err(format!("face {index}: expected an object or null")),
     };
     given.iter().enumerate().map(item).collect()
+}
+
+fn version(given: &Value) -> Result<u64, String> {
+    let version = given.as_str().map(|hex| u64::from_str_radix(hex, 16));
+    (version.and_then(Result::ok)).ok_or_else(|| "expected the version that the shape shows".into())
+}
+
+fn list(given: &Value) -> Result<Vec<u32>, String> {
+    indices(given).ok_or_else(|| "expected a list of whole numbers, from 0".into())
+}
+
+fn vector(given: &Value) -> Result<[f64; 3], String> {
+    numbers(given).ok_or_else(|| "expected three numbers".into())
+}
+
+pub(super) fn edit_solid(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
+    let (target, version) = (keys.target()?, keys.required("version", version)?);
+    let edge = |given: &Value| indices(given)?.try_into().ok();
+    let edges = |given| list_of(given, edge, "pairs of vertices' numbers");
+    let edit = match keys.required("edit", text)? {
+        "move" => SolidEdit::Move {
+            vertices: keys.required("vertices", list)?,
+            by: keys.required("by", vector)?,
+        },
+        "extrude" => SolidEdit::Extrude {
+            faces: keys.required("faces", list)?,
+            by: keys.required("by", vector)?,
+        },
+        "inset" => SolidEdit::Inset {
+            faces: keys.required("faces", list)?,
+            width: keys.required("width", number)?,
+        },
+        "bevel" => SolidEdit::Bevel {
+            edges: keys.optional("edges", edges)?.unwrap_or_default(),
+            vertices: keys.optional("vertices", list)?.unwrap_or_default(),
+            width: keys.required("width", number)?,
+        },
+        "clip" => SolidEdit::Clip {
+            point: keys.required("point", vector)?,
+            normal: keys.required("normal", vector)?,
+        },
+        _ => {
+            let cause = "\"edit\" of EditSolid: expected move, extrude, inset, bevel or clip";
+            return Err(InvalidValue.because(cause));
+        }
+    };
+    Ok(Command::EditSolid {
+        target,
+        version,
+        edit: Box::new(edit),
+    })
+}
+
+pub(super) fn style_faces(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
+    // Here null is a value: the material of the block or solid.
+    let has_material = keys.object.contains_key("material");
+    Ok(Command::StyleFaces {
+        target: keys.target()?,
+        version: keys.optional("version", version)?,
+        faces: keys.required("faces", list)?.into(),
+        change: Box::new(StyleChange {
+            material: has_material.then_some(keys.optional("material", id)?),
+            offset: keys.optional("offset", pair)?,
+            scale: keys.optional("scale", pair)?,
+            rotation: keys.optional("rotation", number)?,
+        }),
+    })
 }

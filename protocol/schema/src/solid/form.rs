@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FaceStyle, Polyhedron};
 use crate::components::{Block, BlockShape, Described, Mapping, Operation, Solid};
-use crate::{AssetUuid, ComponentData};
+use crate::{AssetUuid, ComponentData, TypeId};
 
 /// A block or a solid, apart from its own material.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +94,16 @@ impl BlockForm {
     #[inline]
     pub fn is_plain(&self) -> bool {
         !self.is_cutter && self.faces.is_empty() && self.solid.is_none()
+    }
+
+    /// Which component it is the form of.
+    pub fn component(&self) -> TypeId {
+        self.solid.as_ref().map_or(Block::TYPE, |_| Solid::TYPE)
+    }
+
+    /// How many styles it can have: one for each face of a solid, or side of a block.
+    pub fn style_count(&self) -> usize {
+        self.solid.as_ref().map_or(6, |shape| shape.faces().len())
     }
 
     /// The materials that its faces name, once each, in the order that they first do.

@@ -1,6 +1,7 @@
 //! Polygon meshes that enclose a volume, and the looks of their faces.
 
 mod check;
+mod edit;
 mod face_style;
 mod form;
 pub mod polygon;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+pub use self::edit::{SolidEdit, StyleChange};
 pub use self::face_style::FaceStyle;
 pub(crate) use self::face_style::check_styles;
 pub use self::form::BlockForm;

@@ -15,6 +15,7 @@ mod prefab_limits;
 mod prefab_nesting;
 mod prefabs;
 mod replication;
+mod solids;
 mod terrain;
 mod terrain_paint;
 mod type_changes;

@@ -174,6 +174,18 @@ impl<'a> Transaction<'a> {
                 value,
             } => self.set_property_or_override(target, component, field, value),
             Command::Hollow { target, thickness } => self.hollow(target, thickness),
+            Command::ConvertToSolid { target } => self.convert_to_solid(target),
+            Command::EditSolid {
+                target,
+                version,
+                edit,
+            } => self.edit_solid(target, version, &edit),
+            Command::StyleFaces {
+                target,
+                version,
+                faces,
+                change,
+            } => self.style_faces(target, version, &faces, &change),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::Sculpt { target, .. } | Command::Paint { target, .. } => {
                 self.stroke(target, &command)
