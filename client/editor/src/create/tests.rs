@@ -219,7 +219,7 @@ fn a_nudge_straight_after_creating_moves_what_was_made() {
     let (mut app, _) = over_a_table();
     app.key(Key::B);
     app.press(Modifiers::ALT, Key::ArrowLeft);
-    assert_eq!(app.request_labels(), ["Create Box", "Move Box"]);
+    assert_eq!(app.request_labels(), ["Create Box 2", "Move Box 2"]);
 }
 
 #[test]

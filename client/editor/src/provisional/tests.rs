@@ -33,7 +33,7 @@ fn offline_a_new_block_shows_is_selected_moves_and_is_copied_and_all_is_saved_la
     let places = |app: &TestApp| [block, copy].map(|entity| app.shown_at(entity)[0] - start[0]);
     assert_eq!((app.instances(), places(&app)), (2, [2.0, 5.0]));
 
-    app.server().go_online();
+    app.elsewhere(TestServer::go_online);
     app.serve_all();
     assert_eq!(app.editor().snapshot().provisional_count(), 0);
     assert_eq!((app.instances(), places(&app)), (2, [2.0, 5.0]));
@@ -45,9 +45,11 @@ fn a_new_block_shows_once_at_every_moment_until_it_is_saved() {
     let mut app = TestApp::on(TestServer::bare());
     app.key(Key::B);
     app.key(Key::B);
-    app.serve_slowly(|app| {
-        assert_eq!((app.instances(), app.selected_names()), (2, "Box 2".into()))
-    });
+    for _ in 0..2 {
+        app.serve_slowly(|app| {
+            assert_eq!((app.instances(), app.selected_names()), (2, "Box 2".into()))
+        });
+    }
     assert_eq!(app.editor().snapshot().provisional_count(), 0);
 }
 

@@ -1,6 +1,6 @@
 //! Blocks, and assets that are replaced under their ids.
 
-use glam::{DQuat, DVec3};
+use glam::DQuat;
 use jarvig_protocol::blob::ImageEncoding;
 use jarvig_protocol::block::{BlockForm, baked};
 use jarvig_protocol::components::{BlockShape, Material, Transform};

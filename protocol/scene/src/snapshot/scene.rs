@@ -280,13 +280,9 @@ impl RenderSceneSnapshot {
         self.carvings.get(id.0)
     }
 
-    /// The cutters whose boxes in the world meet a box.
-    pub fn cutters_near(
-        &self,
-        bounds: jarvig_shapes::Aabb,
-    ) -> impl Iterator<Item = RenderInstance<'_>> {
-        (self.carvings.cutters.meeting(bounds).into_iter())
-            .filter_map(|slot| self.instance(RenderInstanceId(slot)))
+    /// Whether any block or solid subtracts.
+    pub fn has_cutters(&self) -> bool {
+        !self.carvings.cutters.is_empty()
     }
 
     /// Every mesh that is not visible, in an order that all clients share.

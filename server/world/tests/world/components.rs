@@ -97,6 +97,7 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
             let other = match field.default {
                 PropertyValue::Bool(flag) => (!flag).into(),
                 _ if info.id == Layer::TYPE => new_layer(&mut world).into(),
+                _ if place == "Solid.mapping" => String::from("own").into(),
                 _ => another(&field.kind),
             };
             assert!(world.run([set(other.clone())]).changed, "{place}");
@@ -269,7 +270,7 @@ fn a_spatial_payload_brings_a_transform_and_leaves_it_behind() {
             );
         }
     }
-    assert_eq!(world.world().entity_count(), 17);
+    assert_eq!(world.world().entity_count(), 19);
 }
 
 #[test]

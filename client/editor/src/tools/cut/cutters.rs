@@ -14,7 +14,16 @@ const SHOWN: usize = 64;
 /// Those that are selected or cut what is, each with whether it is selected itself.
 fn shown(cx: &Context) -> Vec<(RenderInstance<'_>, bool)> {
     let scene = cx.scene();
-    let selected = cx.selection.entities().iter().rev().take(SHOWN);
+    let selected = cx
+        .selection
+        .entities()
+        .iter()
+        .rev()
+        .take(if scene.snapshot.has_cutters() {
+            SHOWN
+        } else {
+            0
+        });
     let mut found = Vec::new();
     for instance in selected.filter_map(|entity| scene.instance(*entity)) {
         if instance

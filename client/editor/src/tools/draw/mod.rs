@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use glam::{DVec2, DVec3};
 use jarvig_protocol::solid::polygon::edges;
 use jarvig_protocol::{AssetUuid, EntityUuid, builtin};
-use jarvig_view::{Hit, ViewId};
+use jarvig_view::{Hit, Ray, ViewId};
 
 pub use self::figure::Figure;
 use self::figure::Outline;
@@ -115,7 +115,34 @@ fn plane_under(cx: &Context, view: ViewId, pointer: Pointer) -> Option<WorkPlane
     };
     let hit = surface_along(cx.scene(), &ray).map(|(hit, _)| hit);
     let hit = hit.or_else(|| scene::ground(&ray)).or_else(backdrop)?;
-    Some(WorkPlane::at(&hit, grid(cx, pointer)))
+    let plane = WorkPlane::at(&hit, grid(cx, pointer));
+    Some(WorkPlane {
+        start: point_on(cx, view, pointer, &plane).unwrap_or(plane.start),
+        ..plane
+    })
+}
+
+fn point_on(cx: &Context, view: ViewId, pointer: Pointer, plane: &WorkPlane) -> Option<DVec3> {
+    let projection = cx.views.camera(view).projection();
+    let reach = NEAR / 2.0 * projection.metres_per_point(plane.turn * plane.start);
+    let ray = projection.ray(pointer.at);
+    plane.point_by_blocks(cx.scene(), &ray, grid(cx, pointer), reach)
+}
+
+/// From the top, heights cannot be seen. So a base lies on what is under its middle, and may start on the
+/// edge of a room, or beyond its eaves.
+fn settle(cx: &Context, outline: &mut Outline, grid: Option<f64>) {
+    let ray = Ray::down_from(outline.bounds().center() + DVec3::Y * 1e4);
+    let hit = surface_along(cx.scene(), &ray)
+        .map(|(hit, _)| hit)
+        .or_else(|| scene::ground(&ray));
+    if let Some(hit) = hit.filter(|hit| hit.normal.y > 0.5) {
+        outline.plane.start.y = WorkPlane::at(&hit, grid).start.y;
+        outline
+            .points
+            .iter_mut()
+            .for_each(|point| point.y = outline.plane.start.y);
+    }
 }
 
 impl DrawTool {
@@ -128,10 +155,11 @@ impl DrawTool {
         let (ray, last) = (projection.ray(pointer.at), outline.points.len() - 1);
         match *stage {
             Stage::Base => {
-                outline.points[last] = outline
-                    .plane
-                    .point(&ray, grid)
-                    .unwrap_or(outline.points[last])
+                outline.points[last] =
+                    point_on(cx, view, pointer, &outline.plane).unwrap_or(outline.points[last]);
+                if projection.is_flat() && outline.plane.normal == DVec3::Y {
+                    settle(cx, outline, grid);
+                }
             }
             Stage::Height(Some(start)) if start.distance(pointer.at) < NEAR => {}
             Stage::Height(_) => {

@@ -3,6 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use glam::{DAffine3, DQuat, DVec3};
+use jarvig_protocol::Aabb;
 use jarvig_protocol::snapshot::RenderInstance;
 use jarvig_view::{Hit, Projection, Ray};
 
@@ -10,10 +11,15 @@ use crate::scene::{Scene, round_to, tidy};
 
 /// Near the horizon a twitch would take the pointer further than this many metres.
 const FURTHEST: f64 = 5000.0;
+/// The most instances that are looked at for sides to meet.
+const NEIGHBOURS: usize = 4096;
 
-/// The nearest surface along a ray that is not hidden, and what it belongs to.
+/// The nearest surface along a ray that is neither hidden nor only sketched, and what it belongs to.
 pub fn surface_along<'a>(scene: Scene<'a>, ray: &Ray) -> Option<(Hit, RenderInstance<'a>)> {
     let near = scene.near(|bounds| ray.meets_box(bounds));
+    let near = near.filter(|it| {
+        ray.meets_box(&scene.extent(it)) && scene.hierarchy.contains(it.record.entity)
+    });
     let hits =
         near.filter_map(|instance| Some((scene.cast(ray, [instance].into_iter())?, instance)));
     hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))
@@ -82,6 +88,42 @@ impl WorkPlane {
         let distance = ray.meets_plane(self.turn * self.start, self.turn * self.normal)?;
         let point = self.turn.inverse() * ray.at(distance);
         (point.distance(self.start) < FURTHEST).then(|| self.snapped(point, grid))
+    }
+
+    /// Likewise, but on the sides of blocks that are within `reach` metres, so that what is drawn meets them.
+    pub fn point_by_blocks(
+        &self,
+        scene: Scene<'_>,
+        ray: &Ray,
+        grid: Option<f64>,
+        reach: f64,
+    ) -> Option<DVec3> {
+        let (exact, mut point) = (self.point(ray, None)?, self.point(ray, grid)?);
+        let around = Aabb {
+            min: exact - reach,
+            max: exact + reach,
+        };
+        let near = scene.near(|bounds| bounds.meets(&around)).take(NEIGHBOURS);
+        // What is being drawn has no row.
+        let near = near.filter(|it| scene.hierarchy.contains(it.record.entity));
+        let near = near.filter(|it| it.record.block.as_ref().is_some_and(|form| !form.is_cutter));
+        let near = Vec::from_iter(
+            near.map(|it| scene.extent(&it))
+                .filter(|bounds| bounds.meets(&around)),
+        );
+        for axis in (0..3)
+            .filter(|axis| *axis != self.axis() && grid.is_some() && self.turn == DQuat::IDENTITY)
+        {
+            let gap = |side: &f64| (side - exact[axis]).abs();
+            let sides = near
+                .iter()
+                .flat_map(|bounds| [bounds.min[axis], bounds.max[axis]]);
+            let nearest = sides
+                .filter(|side| gap(side) <= reach)
+                .min_by(|a, b| gap(a).total_cmp(&gap(b)));
+            point[axis] = nearest.map_or(point[axis], |side| tidy(round_to(side, Some(1e-6))));
+        }
+        Some(point)
     }
 
     /// How far from it a ray passes the normal through one of its points. `None` if the view looks along

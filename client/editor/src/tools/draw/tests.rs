@@ -184,3 +184,20 @@ fn escape_drops_the_drawing_and_then_the_tool() {
     app.key(Key::Escape);
     assert!(app.editor().is_using_default_tool());
 }
+
+#[test]
+fn from_the_top_a_corridor_meets_a_room_on_the_ground_and_a_roof_with_eaves_lies_on_it() {
+    let mut world = TestServer::bare();
+    world.add_block("Hall", [-2.1, 1.5, 0.0], [4.0, 3.0, 4.0]);
+    let mut app = above_the_ground(world);
+    app.perform("Look from the top");
+    app.key(Key::D);
+    app.drag_in_world([-0.15, 0.0, -1.0], [4.0, 0.0, 1.0]);
+    assert_eq!(app.selected_corners(), [[-0.1, 0.0, -1.0], [4.0, 2.0, 1.0]]);
+    app.perform("Draw a roof");
+    app.drag_in_world([-4.75, 0.0, -2.5], [0.5, 0.0, 2.5]);
+    assert_eq!(
+        app.selected_corners(),
+        [[-4.75, 3.0, -2.5], [0.5, 5.0, 2.5]]
+    );
+}
