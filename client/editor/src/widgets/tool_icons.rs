@@ -9,7 +9,6 @@ use egui::{
 use crate::theme::{self, viewport::TOOL_BUTTON};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(dead_code, reason = "not every tool has taken up its icon")]
 pub enum ToolIcon {
     Move,
     Rotate,
