@@ -75,6 +75,7 @@ fn template() -> impl TypedValueParser<Value = Template> {
         ("bootstrap", bootstrap),
         ("empty", "World Settings alone"),
         ("courtyard", "A small, lit level of blocks"),
+        ("village", "Houses among hills, with prefabs and game data"),
     ];
     PossibleValuesParser::new(names.map(|(name, help)| PossibleValue::new(name).help(help)))
         .try_map(|name| template_named(&name))

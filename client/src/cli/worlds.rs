@@ -21,7 +21,7 @@ pub enum Command {
         /// Up to 64 of a-z, 0-9, "-" and "_"
         name: String,
         /// What it starts with [default: the server's --template]
-        #[arg(long, value_parser = ["bootstrap", "empty", "courtyard"])]
+        #[arg(long, value_parser = ["bootstrap", "empty", "courtyard", "village"])]
         template: Option<String>,
     },
     /// Make a world with another's content and history, and none of its invites

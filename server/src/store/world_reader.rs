@@ -101,7 +101,8 @@ pub fn template_named(name: &str) -> Result<Template, String> {
         "bootstrap" => Ok(Template::Bootstrap),
         "empty" => Ok(Template::Empty),
         "courtyard" => Ok(Template::Courtyard),
-        _ => Err("the templates are bootstrap, empty and courtyard".into()),
+        "village" => Ok(Template::Village),
+        _ => Err("the templates are bootstrap, empty, courtyard and village".into()),
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a new world starts with.
 
+mod builder;
 mod courtyard;
+mod village;
 
 use glam::{DQuat, DVec3};
 use jarvig_protocol::blob::{ImageEncoding, MeshData, Primitive, TextureData};
@@ -24,17 +26,23 @@ pub enum Template {
     Empty,
     /// A small, lit level of blocks.
     Courtyard,
+    /// A village among hills: terrain, cut blocks, solids, prefabs and game data.
+    Village,
 }
 
 impl Template {
     /// The blobs that must be stored before the world is made.
     pub fn blobs(self) -> Vec<Vec<u8>> {
-        self.content(&mut IdGenerator::new([0; 32])).1
+        match self {
+            Self::Bootstrap => self.content(&mut IdGenerator::new([0; 32])).1,
+            Self::Empty | Self::Courtyard | Self::Village => Vec::new(),
+        }
     }
 
     pub(crate) fn sky(self) -> Environment {
         match self {
             Self::Courtyard => courtyard::sky(),
+            Self::Village => village::sky(),
             Self::Bootstrap | Self::Empty => Environment::default(),
         }
     }
@@ -45,6 +53,7 @@ impl Template {
             Self::Bootstrap => content.bootstrap(),
             Self::Empty => {}
             Self::Courtyard => courtyard::build(&mut content, id_generator),
+            Self::Village => village::build(&mut content, id_generator),
         }
         (content.commands, content.blobs)
     }

@@ -32,4 +32,5 @@ mod tags;
 mod terrain;
 mod transfers;
 mod versions;
+mod village;
 mod windows;

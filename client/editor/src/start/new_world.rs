@@ -13,16 +13,18 @@ const LONGEST_NAME: usize = 48;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Template {
     #[default]
+    Village,
     Courtyard,
     Empty,
     Bootstrap,
 }
 
 impl Template {
-    pub const ALL: [Self; 3] = [Self::Courtyard, Self::Empty, Self::Bootstrap];
+    pub const ALL: [Self; 4] = [Self::Village, Self::Courtyard, Self::Empty, Self::Bootstrap];
 
     pub fn title(self) -> &'static str {
         match self {
+            Self::Village => "Village",
             Self::Courtyard => "Courtyard",
             Self::Empty => "Empty",
             Self::Bootstrap => "Bootstrap",
@@ -31,6 +33,7 @@ impl Template {
 
     pub fn about(self) -> &'static str {
         match self {
+            Self::Village => "Houses among hills, with prefabs and game data",
             Self::Courtyard => "A small, lit level of blocks to explore and change",
             Self::Empty => "Nothing but the sky",
             Self::Bootstrap => "Two triangles, three lights and a probe",

@@ -15,7 +15,7 @@ pub fn list_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkError> {
 }
 
 /// Makes a world, and waits until it is stored. Only the server's own invite may. `template` is
-/// `bootstrap`, `empty` or `courtyard`; with none, the server chooses.
+/// `bootstrap`, `empty`, `courtyard` or `village`; with none, the server chooses.
 pub fn create_world(invite: &Invite, name: &str, template: Option<&str>) -> Result<(), LinkError> {
     let (name, template) = (checked(name)?, template.map(String::from));
     run(invite, LobbyRequest::CreateWorld { name, template }).map(drop)

@@ -179,7 +179,7 @@ fn a_copy_with_a_chosen_uuid_can_be_moved_in_the_same_step() {
 
 #[test]
 fn a_loaded_world_has_the_hash_of_its_source_and_undo_brings_back_the_old_one() {
-    for template in [Template::Bootstrap, Template::Courtyard] {
+    for template in [Template::Bootstrap, Template::Courtyard, Template::Village] {
         let mut source = Fixture::from(template, 5);
         let content = read(&mut source, Query::World);
         let mut server = painted();

@@ -3,8 +3,6 @@
 //! The paving's top is at y = 0. The gate is to the south (+Z), and the house to the north. No two
 //! blocks that overlap have a visible face in the same plane.
 
-mod builder;
-
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use jarvig_protocol::components::{
@@ -13,8 +11,8 @@ use jarvig_protocol::components::{
 };
 use jarvig_protocol::{AssetContent, AssetUuid, builtin};
 
-use self::builder::{Builder, aimed, sphere};
 use super::Content;
+use super::builder::{Builder, aimed, sphere};
 use crate::id_generator::IdGenerator;
 
 const LAMPLIGHT: [f64; 3] = [1.0, 0.55, 0.22];
@@ -44,11 +42,7 @@ struct Palette {
 
 pub(super) fn build(content: &mut Content, id_generator: &mut IdGenerator) {
     let palette = Palette::new(content);
-    let mut level = Builder {
-        content,
-        id_generator,
-        parent: None,
-    };
+    let mut level = Builder::new(content, id_generator);
     level.group("Ground", [0.0; 3], |level| level.ground(&palette));
     level.group("Walls", [0.0; 3], |level| level.walls(&palette));
     level.group("House", [0.0, 0.0, -9.0], |level| level.house(&palette));

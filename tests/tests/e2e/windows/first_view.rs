@@ -90,7 +90,7 @@ fn write_script(path: &Path, body: &str) {
 
 #[test]
 fn without_a_display_the_run_script_draws_each_template_and_prints_no_token() {
-    for template in ["bootstrap", "courtyard", "empty"] {
+    for template in ["bootstrap", "courtyard", "empty", "village"] {
         // The script in a tree of its own, where nothing is left to install or to build.
         let root = tempfile::tempdir().unwrap();
         let path = |name: &str| root.path().join(name);
