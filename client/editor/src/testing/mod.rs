@@ -1,5 +1,6 @@
 //! The whole editor short of its window, for tests: real panels driven by label, on a real server.
 
+mod first_level;
 mod renderer;
 mod scale;
 mod server;
