@@ -1,6 +1,6 @@
 //! Imports each good model of a corpus into a real server, exports the world as a GLB, imports
 //! that into an empty world, and compares what the two show. So too for the courtyard,
-//! and for a terrain.
+//! and for a terrain. The village is only exported.
 //!
 //! Usage: `check_exports CORPUS OUT`. `OUT` gets the exports, for a validator, and contact sheets
 //! of the models in the order of `CORPUS/expected.tsv`, which `sheets.txt` lists.
@@ -62,6 +62,10 @@ fn main() -> Result<()> {
         }));
         writeln!(list, "{index:03} {name}")?;
     }
+    let village = out.join("village.glb").display().to_string();
+    Server::with_template("village")
+        .run(&["export", &village])
+        .success();
     for (number, pictures) in pictures.chunks((COLUMNS * ROWS) as usize).enumerate() {
         let mut sheet = RgbaImage::new(COLUMNS * SIDE, ROWS * SIDE);
         for (cell, picture) in (0..).zip(pictures) {

@@ -43,24 +43,27 @@ impl Reader {
         self.app.serve_all();
     }
 
-    /// Clicks what has just opened, which comes after all else of that name.
-    fn click_last(&mut self, label: &str) {
-        let last = self.app.ui.get_all_by_label_contains(label).last();
-        last.expect(label).click();
+    /// Opens a menu or a list, and clicks the entry that appears.
+    fn choose(&mut self, list: &str, entry: &str) {
+        let elsewhere = self.app.ui.query_all_by_label_contains(entry);
+        let elsewhere = Vec::from_iter(elsewhere.map(|node| node.rect()));
+        self.app.click(list);
+        (self.app.ui.get_all_by_label_contains(entry))
+            .find(|node| !elsewhere.contains(&node.rect()))
+            .expect(entry)
+            .click();
         self.app.ui.run();
+        self.app.serve_all();
     }
 
     fn choose_from_menu(&mut self) {
         let (menu, entry) = self.next().split_once(" › ").expect("a menu's entry");
-        self.app.click(menu);
-        self.click_last(entry);
-        self.app.serve_all();
+        self.choose(menu, entry);
     }
 
     fn choose_material(&mut self) {
-        self.app.click("Material to draw with");
         let material = self.next();
-        self.click_last(material);
+        self.choose("Material to draw with", material);
     }
 
     fn drag(&mut self, way: &[[f64; 3]]) {
@@ -114,6 +117,7 @@ impl Reader {
         self.choose_material();
         self.drag(&[[-5.25, 0.0, 0.75], [-4.75, 0.0, 1.25]]);
         self.press(1);
+        let cylinder = self.app.selected()[0];
         self.choose_from_menu();
         self.choose_material();
         self.drag(&[[-6.25, 0.0, 2.25], [-3.75, 0.0, -0.25]]);
@@ -125,7 +129,7 @@ impl Reader {
         let crown = self.app.selected_corners();
         assert_eq!(crown, [[-6.25, 1.25, -0.25], [-3.75, 5.25, 2.25]]);
 
-        self.app.renderer().mesh = Some(self.app.uuid("Cylinder"));
+        self.app.renderer().mesh = Some(cylinder);
         let trunk = self.app.place_of(Main, [-5.0, 0.2, 1.0]);
         self.app.click_at(trunk, SHIFT);
         self.choose_from_menu();

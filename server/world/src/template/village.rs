@@ -23,7 +23,7 @@ use crate::id_generator::IdGenerator;
 
 /// Each with its eye and what it looks at.
 const BOOKMARKS: [(&str, [f64; 3], [f64; 3]); 4] = [
-    ("Village", [17.0, 12.5, 39.0], [-2.0, 3.8, -4.0]),
+    ("Village", [11.5, 11.0, 32.0], [-1.5, 2.2, -4.0]),
     ("Square", [-2.0, 1.7, 8.5], [1.0, 5.0, -12.0]),
     ("Lookout", [5.0, 16.6, -23.8], [-2.0, 2.0, 2.0]),
     ("Cave", [-16.0, 2.2, -20.0], [-21.0, 2.0, -29.0]),
@@ -62,14 +62,11 @@ pub(super) fn build(content: &mut Content, id_generator: &mut IdGenerator) {
         intensity: 5.2,
         ..DirectionalLight::default()
     };
-    let pose = aimed([-40.0, 27.0, 34.0], [0.0; 3]);
+    let pose = aimed([-28.0, 25.0, 42.0], [0.0; 3]);
     level.add("Sun", pose, [sun.to_data()]);
 
     let bookmarks = level.group("Bookmarks", [0.0; 3], |level| {
-        let camera = Camera {
-            yfov: 0.8,
-            ..Camera::default()
-        };
+        let camera = Camera::default();
         for (name, eye, target) in BOOKMARKS {
             level.add(
                 name,
