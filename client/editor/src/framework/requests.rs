@@ -31,6 +31,8 @@ pub struct Request {
     pub is_discarded: bool,
     /// Whether an earlier editor left it unanswered.
     pub is_recovered: bool,
+    /// The entities that it makes, but for those whose uuids the server chooses.
+    makes: Vec<EntityUuid>,
     pane: Pane,
     then: Then,
     explain: Option<Explain>,
@@ -44,6 +46,7 @@ impl Request {
             has_waited: false,
             is_discarded: false,
             is_recovered: false,
+            makes: Vec::new(),
             pane,
             then,
             explain: None,
@@ -125,6 +128,21 @@ fn is_undoable(command: &Command) -> bool {
     )
 }
 
+/// The uuids that commands give to new entities.
+fn new_entities(commands: &[Command]) -> Vec<EntityUuid> {
+    let mut made = Vec::new();
+    for command in commands {
+        match command {
+            Command::CreateEntity { uuid, .. } | Command::PlacePrefab { uuid, .. } => {
+                made.extend(*uuid)
+            }
+            Command::DuplicateTreeAs { pairs } => made.extend(pairs.iter().map(|(_, copy)| *copy)),
+            _ => {}
+        }
+    }
+    made
+}
+
 impl Context {
     pub fn status(&self) -> Status {
         Status::of(&self.link, !self.requests.queue_has_failed)
@@ -203,8 +221,17 @@ impl Context {
         self.each_feature(|feature, _| feature.sent(id, commands));
         let mut request = Request::new(id, label, pane, then);
         request.has_waited = !self.is_online();
+        request.makes = new_entities(commands);
+        self.world.add_to_isolation(&request.makes);
         self.requests.waiting.insert(id, request);
         Some(id)
+    }
+
+    /// What this user's sketch and unanswered requests make.
+    pub fn unsaved_entities(&self) -> HashSet<EntityUuid> {
+        let sent = (self.requests.waiting.values()).flat_map(|request| &request.makes);
+        let sketched = new_entities(&self.views.sketch.commands);
+        sent.copied().chain(sketched).collect()
     }
 
     /// Sends commands whose values show until they are answered.
@@ -237,13 +264,10 @@ impl Context {
 
     /// Call it when provisional rows have come.
     pub fn select_what_has_come(&mut self) {
-        let (hierarchy, is_wanted) = (
-            &self.world.hierarchy,
-            self.awaits_selection() && !self.has_draft(),
-        );
-        let has_come = |made: &mut (_, _, Vec<EntityUuid>)| {
-            is_wanted && made.2.iter().all(|uuid| hierarchy.contains(*uuid))
-        };
+        let (world, is_wanted) = (&self.world, self.awaits_selection() && !self.has_draft());
+        let shows =
+            |uuid: &EntityUuid| world.hierarchy.contains(*uuid) && !world.hidden.contains(*uuid);
+        let has_come = |made: &mut (_, _, Vec<EntityUuid>)| is_wanted && made.2.iter().all(shows);
         if let Some((.., entities)) = self.requests.selects.take_if(has_come) {
             self.pick(entities, PickMode::Replace);
         }
@@ -313,6 +337,9 @@ impl Context {
         let predictions = &mut self.requests.predictions;
         predictions.sent.retain(|(other, _)| *other != id);
         predictions.version += 1;
+        if let Ok(outcome) = &answer {
+            self.world.add_to_isolation(&outcome.created);
+        }
         let is_wanted = answer.is_ok() && self.awaits_selection() && !self.has_draft();
         let made = self.requests.selects.take_if(|(other, ..)| *other == id);
         if let Some((.., entities)) = made.filter(|_| is_wanted) {

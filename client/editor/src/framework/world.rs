@@ -111,6 +111,13 @@ impl World {
         change(&mut self.hidden, Ancestry { hierarchy, layers });
     }
 
+    /// What the user makes while isolating shows too. They need not have rows yet.
+    pub(super) fn add_to_isolation(&mut self, entities: &[EntityUuid]) {
+        if self.hidden.isolated().is_some() {
+            self.change_hidden(|hidden, ancestry| hidden.isolate(entities, ancestry));
+        }
+    }
+
     pub fn is_group(&self, entity: EntityUuid) -> bool {
         let is_empty = (self.hierarchy.info(entity)).is_some_and(|row| row.class.is_none());
         is_empty && self.hierarchy.has_children(entity)
@@ -299,7 +306,11 @@ impl Context {
         rows.rows
             .retain(|row| hierarchy.info(row.uuid) != Some(row));
         if !rows.is_empty() {
-            self.change_rows(rows);
+            let touched = self.change_rows(rows);
+            // Only then, since these rows count as in the default layer, which may be hidden.
+            if self.world.hidden.isolated().is_some() {
+                (self.world).change_hidden(|hidden, ancestry| hidden.follow(&touched, ancestry));
+            }
         }
         if self
             .selection

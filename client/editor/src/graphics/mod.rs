@@ -1,10 +1,10 @@
 //! The bridge from the renderer to the window. No GPU object reaches the features.
 
+mod hidden;
 mod native;
 mod thumbnail_scene;
 mod thumbnails;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui_wgpu::RenderState;
@@ -18,6 +18,7 @@ use jarvig_render::{
 };
 use jarvig_view::{LinkBlobs, ViewId};
 
+use self::hidden::HiddenEntities;
 use self::thumbnails::Thumbnails;
 pub use self::thumbnails::texture_descriptor;
 use crate::framework::{Context, Level, OutputLog, ViewRenderer, set_if_changed};
@@ -57,10 +58,9 @@ pub struct Graphics {
     overrides: SceneOverrides,
     /// The snapshot that the renderer has caught up with.
     prepared: Option<ChangeCursor>,
-    /// The versions of the outlines, copies and props, and of the hidden entities, in `overrides`.
+    /// The version of the outlines, copies and props in `overrides`.
     staged: u64,
-    not_solid: Vec<EntityUuid>,
-    hidden: (u64, Option<usize>),
+    hidden: HiddenEntities,
     thumbnails: Thumbnails,
 }
 
@@ -76,8 +76,7 @@ impl Graphics {
             overrides: SceneOverrides::default(),
             prepared: None,
             staged: 0,
-            not_solid: Vec::new(),
-            hidden: (0, None),
+            hidden: HiddenEntities::default(),
             thumbnails: Thumbnails::default(),
         })
     }
@@ -110,27 +109,7 @@ impl Graphics {
         let mut has_changed = set_if_changed(&mut overrides.work_light, work_light);
         has_changed |= set_if_changed(&mut overrides.shading, cx.views.shading);
         has_changed |= set_if_changed(&mut overrides.section, cx.section());
-        let (not_solid, solids) = extras
-            .collision
-            .as_ref()
-            .map(|(a, b)| (&a[..], &b[..]))
-            .unwrap_or_default();
-        let is_restaged = self.staged != extras.version
-            && set_if_changed(&mut self.not_solid, not_solid.to_vec());
-        // The renderer takes only what to hide. Lights stay on, so that what is isolated looks the same.
-        let others = world
-            .hidden
-            .isolated()
-            .map(|_| cx.snapshot().instance_count());
-        if set_if_changed(&mut self.hidden, (world.hidden.version(), others)) || is_restaged {
-            let drawn = others.into_iter().flat_map(|_| cx.snapshot().instances());
-            let mut hidden = world.hidden.all().clone();
-            hidden
-                .extend((drawn.map(|it| it.record.entity)).filter(|it| world.hidden.contains(*it)));
-            hidden.extend(not_solid);
-            overrides.hidden = Arc::new(hidden);
-            has_changed = true;
-        }
+        has_changed |= self.hidden.follow(cx, &mut overrides.hidden);
         if set_if_changed(&mut self.staged, extras.version) {
             let theirs =
                 (extras.peer_outlines.iter()).map(|(name, ids)| (theme::colleague(name), ids));
@@ -145,6 +124,7 @@ impl Graphics {
             overrides.copies.clone_from(&extras.copies);
             let props = extras.props.iter().map(|(_, prop)| prop);
             let props = props.filter(|prop| prop.tint.is_some() || extras.collision.is_none());
+            let solids = extras.collision.iter().flat_map(|(_, solids)| solids);
             overrides.props = props.chain(solids).copied().collect();
             has_changed = true;
         }

@@ -1,10 +1,9 @@
 //! Showing only the selection.
 
 use egui::Key;
-use jarvig_protocol::Answer;
 use jarvig_view::ViewId;
 
-use crate::framework::{Action, Context, Feature, Menu, PLAIN, Registry, Request};
+use crate::framework::{Action, Context, Menu, PLAIN, Registry};
 
 const ISOLATE: Action = Action::outside_play("Isolate selection", toggle)
     .key(PLAIN, Key::I)
@@ -12,7 +11,6 @@ const ISOLATE: Action = Action::outside_play("Isolate selection", toggle)
     .checked(is_isolating);
 
 pub fn register(registry: &mut Registry) {
-    registry.feature(Isolation);
     registry.menu(Menu::View, 310, &[ISOLATE]);
     registry.menu(Menu::Entities, 501, &[ISOLATE]);
 }
@@ -37,15 +35,4 @@ pub fn caption(cx: &Context, view: ViewId) -> Option<String> {
             cx.key_names(&[ISOLATE.binding()])
         )
     })
-}
-
-struct Isolation;
-
-impl Feature for Isolation {
-    /// What the user makes meanwhile shows too.
-    fn answered(&mut self, cx: &mut Context, _: &Request, answer: &Answer) {
-        if let (Ok(outcome), true) = (answer, is_isolating(cx)) {
-            (cx.world).change_hidden(|hidden, ancestry| hidden.isolate(&outcome.created, ancestry));
-        }
-    }
 }

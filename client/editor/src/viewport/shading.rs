@@ -1,15 +1,18 @@
 //! How surfaces are shaded, and the section that takes roofs off. Both hold for all views.
 
+use std::collections::BTreeMap;
+
 use egui::{DragValue, Key, Ui};
+use foldhash::HashMap;
 use jarvig_protocol::collider::SizedShape;
-use jarvig_protocol::components::{Collider, ColliderShape, Described};
-use jarvig_protocol::snapshot::ChangeCursor;
-use jarvig_protocol::{ComponentList, limits};
+use jarvig_protocol::components::{Collider, ColliderShape};
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_protocol::{EntityUuid, FrameId, MeshId, limits};
 use jarvig_render::{Prop, Shading};
 use jarvig_view::{Ray, ViewId};
 
 use crate::framework::{
-    Action, Context, Feature, Intent, Menu, PLAIN, Registry, SHIFT, set_if_changed,
+    Action, Context, Feature, Intent, Menu, PLAIN, Registry, SHIFT, WorldChange, set_if_changed,
 };
 use crate::scene::{find_mesh, round_to};
 use crate::text::{format_size, parse_number};
@@ -103,50 +106,89 @@ pub fn controls(ui: &mut Ui, cx: &Context, view: ViewId) -> [Option<Intent>; 2] 
 #[derive(Default)]
 struct CollisionView {
     made_from: Option<ChangeCursor>,
+    stand_ins: BTreeMap<FrameId, StandIn>,
+    /// Only an update from the server changes these, and the snapshot does not say which.
+    hidden_meshes: HashMap<FrameId, MeshId>,
+    knows_hidden_meshes: bool,
 }
 
-impl Feature for CollisionView {
-    fn update(&mut self, cx: &mut Context) {
-        let (snapshot, is_on) = (cx.snapshot(), cx.views.shading == Shading::Collision);
-        if !set_if_changed(&mut self.made_from, is_on.then(|| snapshot.cursor())) {
-            return;
-        }
-        let (mut replaced, mut solids) = (Vec::new(), Vec::new());
-        let data = snapshot
-            .components(ComponentList::Data)
-            .take_while(|_| is_on);
-        let is_by_mesh = |it: &Collider| {
-            !it.trigger && matches!(it.shape, ColliderShape::Mesh | ColliderShape::Convex)
-        };
-        for record in data.filter(|record| record.data.type_id == Collider::TYPE) {
-            let collider = Collider::from_known_fields(&record.data.fields);
-            replaced.extend((!is_by_mesh(&collider)).then_some(record.entity));
-            let shape = SizedShape::of(&collider).filter(|_| !collider.trigger);
-            solids.extend(shape.into_iter().flat_map(SizedShape::parts).filter_map(
-                |(mesh, local)| {
-                    Some((
-                        find_mesh(snapshot, mesh)?.id,
-                        *snapshot.world_pose(record.frame)? * local,
-                    ))
-                },
-            ));
-        }
-        let hidden = snapshot.hidden_meshes().take_while(|_| is_on);
-        let hidden = hidden.filter(|it| {
-            snapshot
-                .data(it.frame)
-                .is_some_and(|collider| is_by_mesh(&collider))
-        });
-        solids.extend(hidden.filter_map(|it| Some((it.mesh, *snapshot.world_pose(it.frame)?))));
-        let solids = solids.into_iter().map(|(mesh, world)| Prop {
+/// What shows for a collider, and the entity whose own mesh then does not.
+type StandIn = (Option<EntityUuid>, Vec<Prop>);
+
+impl CollisionView {
+    /// There is none for a collider that is just what its entity draws.
+    fn stand_in(&self, snapshot: &RenderSceneSnapshot, frame: FrameId) -> Option<StandIn> {
+        let (collider, pose) = (
+            snapshot.data::<Collider>(frame)?,
+            *snapshot.world_pose(frame)?,
+        );
+        let prop = |mesh, world| Prop {
             mesh,
             world,
             tint: None,
-        });
-        let (collision, extras) = (
-            is_on.then(|| (replaced, solids.collect())),
-            &mut cx.views.extras,
-        );
+        };
+        if !collider.trigger
+            && matches!(collider.shape, ColliderShape::Mesh | ColliderShape::Convex)
+        {
+            return Some((None, vec![prop(*self.hidden_meshes.get(&frame)?, pose)]));
+        }
+        let shape = SizedShape::of(&collider).filter(|_| !collider.trigger);
+        let parts = shape.into_iter().flat_map(SizedShape::parts);
+        let props = parts
+            .filter_map(|(mesh, local)| Some(prop(find_mesh(snapshot, mesh)?.id, pose * local)));
+        Some((
+            Some(snapshot.data_in(frame).next()?.entity),
+            props.collect(),
+        ))
+    }
+
+    /// Reads the frames that have changed, and says whether that changes what shows.
+    fn follow(&mut self, snapshot: &RenderSceneSnapshot) -> bool {
+        let then = self.made_from.replace(snapshot.cursor());
+        let changes = then.and_then(|then| snapshot.data_changes_since(then));
+        let mut frames = match changes {
+            Some(frames) => frames.to_vec(),
+            None => (self
+                .stand_ins
+                .keys()
+                .copied()
+                .chain(snapshot.frames_with_data()))
+            .collect(),
+        };
+        if set_if_changed(&mut self.knows_hidden_meshes, true) {
+            let now = snapshot.hidden_meshes().map(|it| (it.frame, it.mesh));
+            let before = std::mem::replace(&mut self.hidden_meshes, now.collect());
+            if before != self.hidden_meshes {
+                frames.extend(before.keys().chain(self.hidden_meshes.keys()));
+            }
+        }
+        let mut has_changed = changes.is_none();
+        for frame in frames {
+            let new = self.stand_in(snapshot, frame);
+            has_changed |= self.stand_ins.remove(&frame) != new;
+            self.stand_ins.extend(new.map(|new| (frame, new)));
+        }
+        has_changed
+    }
+}
+
+impl Feature for CollisionView {
+    fn world_changed(&mut self, _: &mut Context, _: WorldChange) {
+        self.knows_hidden_meshes = false;
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        let collision = if cx.views.shading != Shading::Collision {
+            *self = Self::default();
+            None
+        } else if self.follow(cx.snapshot()) {
+            let replaced = self.stand_ins.values().filter_map(|(entity, _)| *entity);
+            let solids = self.stand_ins.values().flat_map(|(_, props)| props);
+            Some((replaced.collect(), solids.copied().collect()))
+        } else {
+            return;
+        };
+        let extras = &mut cx.views.extras;
         extras.version += u64::from(set_if_changed(&mut extras.collision, collision));
     }
 }
@@ -154,6 +196,7 @@ impl Feature for CollisionView {
 #[cfg(test)]
 mod tests {
     use jarvig_protocol::Command;
+    use jarvig_protocol::components::Described;
 
     use super::*;
     use crate::testing::{TestApp, TestServer};
@@ -206,6 +249,12 @@ mod tests {
         (0..3).for_each(|_| app.key(Key::Z));
         let (replaced, solids) = app.editor().views.extras.collision.clone().unwrap();
         assert_eq!((replaced, solids.len()), (vec![ball, ghost], 1));
+        app.elsewhere(|world| {
+            world.put(ball, [5.0, 0.0, 0.0]);
+            world.remove(ghost);
+        });
+        let (replaced, solids) = app.editor().views.extras.collision.clone().unwrap();
+        assert_eq!((replaced, solids[0].world.translation.x), (vec![ball], 5.0));
         app.key(Key::Z);
         assert_eq!(
             (

@@ -19,6 +19,7 @@ pub enum ToolIcon {
     Faces,
     Scatter,
     Sculpt,
+    Paint,
     Path,
     Measure,
 }
@@ -163,6 +164,22 @@ fn paint(painter: &Painter, center: Pos2, icon: ToolIcon, color: Color32) {
             curve(&|t| (16.0 * t - 8.0, 7.0 - 6.5 * (PI * t).sin().powi(2)));
             line(&[(0.0, -2.0), (0.0, -7.5)]);
             head((0.0, -7.5), Vec2::UP);
+        }
+        ToolIcon::Paint => {
+            let bristles = [(-5.5, 2.0), (5.5, 2.0), (5.5, 7.5), (-5.5, 7.5)];
+            fill(&bristles, wash);
+            ring(&bristles);
+            for side in [-1.0, 1.0] {
+                let handle = [
+                    (0.0, -7.5),
+                    (1.6, -7.5),
+                    (1.6, -2.5),
+                    (5.5, -1.0),
+                    (5.5, 2.0),
+                ];
+                line(&handle.map(|(x, y)| (side * x, y)));
+                line(&[(side * 1.8, 4.5), (side * 1.8, 7.5)]);
+            }
         }
         ToolIcon::Path => {
             curve(&|t| (12.0 * t - 6.0, 5.5 - 11.0 * t - 5.5 * (2.0 * PI * t).sin()));

@@ -16,13 +16,15 @@ use jarvig_view::{Hit, Ray, ViewId};
 pub use self::figure::Figure;
 use self::figure::Outline;
 pub use self::plane::{WorkPlane, surface_along};
+pub use self::toolbar::material_choices;
 use crate::framework::{
-    Context, Editor, Feature, FeatureSettings, Intent, Level, Pointer, Registry, Then, Tool,
-    ViewPainter, set_if_changed, stored, within,
+    Context, Editor, Feature, FeatureSettings, Intent, Level, PlayState, Pointer, Registry, Then,
+    Tool, ViewPainter, set_if_changed, stored, within,
 };
 use crate::scene::{self, BLOCK_SIZES, GizmoMode, round_to};
 use crate::text::format_size;
 use crate::theme;
+use crate::tools::transform::snap_steps;
 use crate::widgets::keys;
 
 /// In points: a pointer that is this near has not moved, or is on a polygon's first corner.
@@ -92,10 +94,9 @@ fn follow_pointer(canvas: &Response, editor: &mut Editor, view: ViewId) {
     }
 }
 
-/// What a gesture keeps to. Ctrl does the opposite of the setting.
+/// The step of the grid that a gesture keeps to.
 pub fn grid(cx: &Context, pointer: Pointer) -> Option<f64> {
-    let options = cx.views.options;
-    (options.snaps != pointer.ctrl).then(|| options.steps.of(GizmoMode::Move))
+    snap_steps(cx, pointer).map(|steps| steps.of(GizmoMode::Move))
 }
 
 /// A surface under the pointer, else the ground, else in a flat view the plane that it faces.
@@ -256,6 +257,12 @@ impl DrawTool {
 }
 
 impl Feature for DrawTool {
+    fn update(&mut self, cx: &mut Context) {
+        if self.drawing.is_some() && cx.play != PlayState::Off {
+            self.cancel(cx);
+        }
+    }
+
     fn is_in_mode(&self, _: &Context) -> bool {
         self.drawing.is_some()
     }

@@ -201,3 +201,15 @@ fn from_the_top_a_corridor_meets_a_room_on_the_ground_and_a_roof_with_eaves_lies
         [[-4.75, 3.0, -2.5], [0.5, 5.0, 2.5]]
     );
 }
+
+#[test]
+fn play_cancels_a_figure_that_waits_for_its_height() {
+    let mut app = above_the_ground(TestServer::bare());
+    app.key(Key::D);
+    app.drag_in_world([0.0; 3], [3.0, 0.0, 2.0]);
+    assert_eq!(app.editor().snapshot().provisional_count(), 1);
+    app.ui.key_press(Key::F5);
+    app.ui.run_steps(3);
+    assert_eq!(app.editor().snapshot().provisional_count(), 0);
+    assert!(app.editor().views.sketch.commands.is_empty());
+}

@@ -1,7 +1,7 @@
 //! The Draw tool's actions, and its part of the toolbar.
 
 use egui::{DragValue, Key, Ui};
-use jarvig_protocol::Command;
+use jarvig_protocol::{AssetUuid, Command};
 
 use super::{DrawTool, Figure};
 use crate::framework::{
@@ -83,6 +83,12 @@ pub fn within_range(thickness: f64) -> f64 {
     thickness.clamp(0.05, 10.0)
 }
 
+/// The materials that a toolbar offers, with their labels.
+pub fn material_choices(cx: &Context) -> impl Iterator<Item = (AssetUuid, String)> {
+    let materials = cx.snapshot().materials().take(500);
+    materials.map(|it| (it.asset, asset_label(it.asset, &it.name)))
+}
+
 pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
     let about = "Drag out a block, a room or stairs on any surface, and then its height.";
     controls::toolbar_buttons(ui, cx, &[("Draw", DRAW, about)])
@@ -94,11 +100,7 @@ pub fn options(tool: &DrawTool, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
     let figure = widgets::toolbar_choice(ui, "Shape to draw", tool.figure, figures);
     intents.extend(figure.map(|figure| Intent::new(move |cx| draw(cx, figure))));
 
-    let materials = cx
-        .snapshot()
-        .materials()
-        .take(500)
-        .map(|it| (it.asset, asset_label(it.asset, &it.name)));
+    let materials = material_choices(cx);
     let material = widgets::toolbar_choice(ui, "Material to draw with", tool.material, materials);
     intents.extend(
         material

@@ -12,7 +12,9 @@ use jarvig_protocol::{AssetUuid, block};
 use jarvig_view::{Ray, ViewId};
 
 use self::styling::{Patch, Step};
-use crate::framework::{Context, Feature, Intent, Level, Pointer, Registry, Tool, ViewPainter};
+use crate::framework::{
+    Context, Feature, Intent, Level, PlayState, Pointer, Registry, Tool, ViewPainter,
+};
 use crate::scene;
 use crate::theme::{self, viewport::HELD};
 use crate::tools::draw::surface_along;
@@ -60,9 +62,10 @@ impl FacesTool {
         self.brush.material.flatten()
     }
 
-    /// The selected faces as they show now.
-    fn patches(&self, cx: &Context) -> Vec<Patch> {
-        (self.selected.iter().filter_map(|patch| patch.renewed(cx))).collect()
+    /// The selected faces that are within reach, as they show now.
+    fn patches(&self, cx: &Context) -> impl Iterator<Item = Patch> {
+        let patches = self.selected.iter().filter_map(|patch| patch.renewed(cx));
+        patches.filter(|patch| patch.of.out_of_reach(cx).is_none())
     }
 
     /// Takes a face's material and placement as the brush, and selects it.
@@ -82,7 +85,11 @@ impl FacesTool {
     fn touch(&mut self, cx: &Context, ray: &Ray, is_whole: bool) -> Result<(), String> {
         let (of, place) =
             face_along(cx, ray).ok_or("Only blocks and solids have faces to paint")?;
-        if let Some(obstacle) = of.obstacle(cx).filter(|_| self.material().is_some()) {
+        let obstacle = match self.material() {
+            Some(_) => of.obstacle(cx),
+            None => of.out_of_reach(cx),
+        };
+        if let Some(obstacle) = obstacle {
             return Err(obstacle);
         }
         let hole = "The wall of a hole has the block's own material, which Shift paints";
@@ -109,7 +116,8 @@ impl FacesTool {
     }
 
     fn scrub_to(&mut self, cx: &mut Context, change: StyleChange) {
-        let patches = (self.scrub.take()).map_or_else(|| self.patches(cx), |(before, _)| before);
+        let patches =
+            (self.scrub.take()).map_or_else(|| self.patches(cx).collect(), |(before, _)| before);
         cx.sketch(Step::of(&patches, change).shown);
         self.scrub = Some((patches, change));
     }
@@ -123,6 +131,12 @@ impl FacesTool {
 }
 
 impl Feature for FacesTool {
+    fn update(&mut self, cx: &mut Context) {
+        if self.scrub.is_some() && cx.play != PlayState::Off {
+            self.cancel(cx);
+        }
+    }
+
     fn is_in_mode(&self, _: &Context) -> bool {
         !self.selected.is_empty()
     }
@@ -160,7 +174,11 @@ impl Tool for FacesTool {
         }
         // Where nothing is painted, Shift adds to the selection.
         let adds = pointer.shift && self.material().is_none();
-        self.selected = if adds { self.patches(cx) } else { Vec::new() };
+        self.selected = if adds {
+            self.patches(cx).collect()
+        } else {
+            Vec::new()
+        };
         let (last, coats) = (pointer.at, pointer.shift && !adds);
         if let Err(cause) = self.touch(cx, &ray, coats)
             && cx.scene().first_hit(&ray).is_some()
@@ -214,11 +232,11 @@ impl Tool for FacesTool {
             faces.for_each(|face| patch.of.paint_face(painter, face, color, 0.0));
         };
         let hovered = (painter.pointer).and_then(|at| face_along(cx, &painter.projection.ray(at)));
-        if let Some((of, place)) = hovered {
+        if let Some((of, place)) = hovered.filter(|(of, _)| of.out_of_reach(cx).is_none()) {
             let places = place.into_iter().collect();
             outline(&Patch { of, places }, theme::TEXT_STRONG);
         }
-        self.patches(cx).iter().for_each(|it| outline(it, HELD));
+        self.patches(cx).for_each(|it| outline(&it, HELD));
     }
 
     fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {

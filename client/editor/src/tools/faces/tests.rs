@@ -153,3 +153,34 @@ fn a_cut_wall_is_painted_but_for_the_sides_of_its_hole() {
     app.serve_all();
     assert_eq!(app.fronts(), [Some(plaster()), None]);
 }
+
+#[test]
+fn play_cancels_a_scrub() {
+    let mut app = before_walls();
+    app.click_in_world(LEFT);
+    let from = app.ui.get_by_label("Offset U").rect().center();
+    app.sweep(
+        PointerButton::Primary,
+        PLAIN,
+        [from, from + vec2(20.0, 0.0)],
+    );
+    app.ui.hover_at(from + vec2(50.0, 0.0));
+    app.ui.run();
+    assert!(!app.editor().views.sketch.commands.is_empty());
+    app.context().play = crate::framework::PlayState::Joining;
+    app.ui.run_steps(3);
+    assert!(app.editor().views.sketch.commands.is_empty() && app.requests().is_empty());
+}
+
+#[test]
+fn only_the_prefab_that_is_being_edited_is_painted() {
+    let mut app = before_walls();
+    app.edit_as_prefab("Left");
+    app.key(Key::U);
+    app.take_brush();
+    app.click_in_world(RIGHT);
+    assert!(app.shows("Right is outside the prefab") && app.requests().is_empty());
+    app.click_in_world(LEFT);
+    app.serve_all();
+    assert_eq!(app.fronts(), [Some(plaster()), None]);
+}

@@ -7,8 +7,8 @@ use jarvig_protocol::solid::{FaceStyle, StyleChange};
 use super::FacesTool;
 use super::styling::{Patch, Step};
 use crate::framework::{Action, Context, Intent, Menu, PLAIN, Registry, controls};
-use crate::scene::asset_label;
 use crate::text::{format_number, parse_number};
+use crate::tools::draw::material_choices;
 use crate::widgets::{self, tool_icons::ToolIcon};
 
 const FACES: Action = Action::outside_play("Faces tool", Context::use_tool::<FacesTool>)
@@ -27,7 +27,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn patches(cx: &Context) -> Vec<Patch> {
-    cx.get::<FacesTool>().patches(cx)
+    cx.get::<FacesTool>().patches(cx).collect()
 }
 
 fn has_faces(cx: &Context) -> bool {
@@ -69,8 +69,7 @@ pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
 }
 
 pub fn options(tool: &FacesTool, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
-    let materials = cx.snapshot().materials().take(500);
-    let materials = materials.map(|it| (Some(it.asset), asset_label(it.asset, &it.name)));
+    let materials = material_choices(cx).map(|(material, label)| (Some(material), label));
     let choices = [(None, "Select only".into())].into_iter().chain(materials);
     let chosen = widgets::toolbar_choice(ui, "Material to paint with", tool.material(), choices);
     let mut intents = Vec::from_iter(chosen.map(|material| {
@@ -80,7 +79,7 @@ pub fn options(tool: &FacesTool, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
         };
         Intent::with(move |tool: &mut FacesTool, _| tool.brush = brush)
     }));
-    let first = tool.selected.iter().find_map(|patch| patch.renewed(cx));
+    let first = tool.patches(cx).next();
     if let Some(patch) = first.filter(|_| cx.can_edit()) {
         intents.extend(placement(ui, patch.style()));
         let buttons = [

@@ -12,6 +12,7 @@ use crate::framework::{
 };
 use crate::scene::{GizmoMode, ground, round_to};
 use crate::text::format_length;
+use crate::tools::draw::grid;
 use crate::viewport::{SNAP, VIEW_HELP};
 use crate::widgets::tool_icons::ToolIcon;
 use crate::{theme, widgets};
@@ -34,12 +35,6 @@ pub fn register(registry: &mut Registry) {
 #[derive(Default)]
 struct MeasureTool {
     ends: Option<[DVec3; 2]>,
-}
-
-/// The grid's step, unless snapping is off. Ctrl does the opposite.
-fn step(cx: &Context, pointer: Pointer) -> Option<f64> {
-    let options = &cx.views.options;
-    (options.snaps != pointer.ctrl).then(|| options.steps.of(GizmoMode::Move))
 }
 
 /// The surface at a place in a view, or else the ground.
@@ -83,7 +78,7 @@ impl Tool for MeasureTool {
         let hit = surface(cx, view, pointer.at).or_else(|| abreast(cx, view, pointer.at, pivot));
         let start = hit
             .filter(|_| !pointer.alt)
-            .map(|hit| snapped(hit, step(cx, pointer)));
+            .map(|hit| snapped(hit, grid(cx, pointer)));
         self.ends = start.map(|start| [start; 2]).or(self.ends);
         start.is_some()
     }
@@ -96,7 +91,7 @@ impl Tool for MeasureTool {
         let is_flat = cx.views.camera(view).projection().is_flat();
         let hit = (!is_flat).then(|| surface(cx, view, pointer.at)).flatten();
         if let Some(hit) = hit.or_else(|| abreast(cx, view, pointer.at, *start)) {
-            *end = snapped(hit, step(cx, pointer));
+            *end = snapped(hit, grid(cx, pointer));
         }
         if pointer.shift {
             let way = *end - *start;

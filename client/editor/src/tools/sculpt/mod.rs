@@ -28,6 +28,7 @@ const SCULPT: Action = Action::outside_play("Sculpt tool", |cx| use_mode(cx, Mod
     .checked(|cx| is_in(cx, Mode::Sculpt) || is_in(cx, Mode::Hole));
 const PAINT: Action = Action::outside_play("Paint terrain", |cx| use_mode(cx, Mode::Paint))
     .key(SHIFT, Key::T)
+    .icon(ToolIcon::Paint)
     .checked(|cx| is_in(cx, Mode::Paint));
 const HOLE: Action = Action::outside_play("Cut holes in terrain", |cx| use_mode(cx, Mode::Hole))
     .checked(|cx| is_in(cx, Mode::Hole));

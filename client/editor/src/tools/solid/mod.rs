@@ -20,7 +20,7 @@ use self::drag::{ClipLine, Pull, handles, snap};
 pub use self::subject::Subject;
 use self::subject::{Part, distance_to_segment, nearest};
 use crate::framework::{
-    Context, Feature, Intent, Level, PickMode, Pointer, Registry, Tool, ViewPainter,
+    Context, Feature, Intent, Level, PickMode, PlayState, Pointer, Registry, Tool, ViewPainter,
 };
 use crate::scene::GizmoMode;
 use crate::tools::draw::{grid, surface_along};
@@ -248,6 +248,14 @@ impl SolidTool {
             .and_then(|(_, instance)| Subject::of(cx, instance.record.entity))
             .filter(|other| part.is_none() && Some(other.entity) != cx.selection.primary());
         if let Some(of) = other {
+            let lock = || {
+                cx.world
+                    .locked_layer(of.entity)
+                    .and(cx.describe_lock(of.entity))
+            };
+            if let Some(cause) = of.out_of_reach(cx).or_else(lock) {
+                return cx.show_notice(cx.views.pane(), Level::Info, &cause);
+            }
             let parts = self
                 .part_at(cx, &of, view, pointer.at)
                 .into_iter()
@@ -287,7 +295,7 @@ impl SolidTool {
 impl Feature for SolidTool {
     fn update(&mut self, cx: &mut Context) {
         let edited = self.draft.as_ref().map(|draft| draft.before.of.entity);
-        if edited.is_some() && (edited != cx.selection.primary() || cx.is_playing()) {
+        if edited.is_some() && (edited != cx.selection.primary() || cx.play != PlayState::Off) {
             self.stop(cx);
         }
     }

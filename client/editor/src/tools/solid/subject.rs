@@ -58,9 +58,19 @@ impl Subject {
         Self::of(cx, cx.selection.primary()?)
     }
 
+    /// Says so if it is outside the prefab that is being edited.
+    pub fn out_of_reach(&self, cx: &Context) -> Option<String> {
+        cx.click_target(self.entity).is_none().then(|| {
+            let name = cx.describe(&[self.entity]);
+            format!("{name} is outside the prefab that is being edited")
+        })
+    }
+
     /// Why it cannot be edited now.
     pub fn obstacle(&self, cx: &Context) -> Option<String> {
-        (cx.obstacle().map(String::from)).or_else(|| cx.describe_lock(self.entity))
+        (cx.obstacle().map(String::from))
+            .or_else(|| self.out_of_reach(cx))
+            .or_else(|| cx.describe_lock(self.entity))
     }
 
     /// Sets a field of its Block or its Solid.

@@ -29,6 +29,14 @@ impl TestApp {
         Subject::of(self.editor(), self.uuid(name)).unwrap()
     }
 
+    pub fn edit_as_prefab(&mut self, name: &str) {
+        let from = self.uuid(name);
+        let (uuid, name) = (None, name.into());
+        self.elsewhere(|world| world.change(Command::CreatePrefab { uuid, name, from }));
+        self.pick_all(&[from]);
+        self.perform("Edit prefab");
+    }
+
     /// Leaves the button down.
     pub fn hold_in_world(&mut self, held: Modifiers, from: [f64; 3], to: [f64; 3]) {
         let way = [from, to].map(|point| self.place_of(Main, point));
@@ -186,4 +194,40 @@ fn an_edit_is_refused_if_a_colleague_has_changed_the_shape_meanwhile() {
     app.let_go(PointerButton::Primary);
     app.serve_all();
     assert_eq!((app.cube(), app.logged("has changed")), ((10, 8.0), 1));
+}
+
+#[test]
+fn a_click_selects_nothing_outside_the_prefab_that_is_being_edited() {
+    let mut app = at_a_cube();
+    app.edit_as_prefab("Cube");
+    app.perform("Edit faces");
+    app.click_in_world([-4.0, 1.0, 0.0]);
+    assert!(app.shows("Other is outside the prefab"));
+    assert!(!app.selected().contains(&app.uuid("Other")));
+}
+
+#[test]
+fn a_clip_cancels_the_gesture_of_another_tool() {
+    let mut app = at_a_cube();
+    app.key(Key::D);
+    app.hold_in_world(PLAIN, [2.0, 0.0, 2.0], [3.0, 0.0, 3.0]);
+    app.press(SHIFT, Key::K);
+    assert!(app.editor().views.gesture.is_none());
+    app.let_go(PointerButton::Primary);
+    assert!(app.shows("Drag a line across a face") && app.requests().is_empty());
+}
+
+#[test]
+fn a_click_selects_nothing_in_a_locked_layer() {
+    let mut app = at_a_cube();
+    let target = app.uuid("Other").to_string();
+    let define = serde_json::json!({"op": "DefineLayer", "name": "Walls"});
+    let set = serde_json::json!({"op": "SetLayer", "target": target, "layer": "Walls"});
+    app.elsewhere(|world| world.run_json(serde_json::json!([define, set])));
+    app.click("Layers tab");
+    app.click("Lock layer Walls");
+    app.serve_all();
+    app.click_in_world([-4.0, 1.0, 0.0]);
+    assert_eq!(app.selected_names(), "Cube");
+    assert!(app.shows("Other is in the locked layer Walls"));
 }

@@ -68,6 +68,10 @@ fn select(cx: &mut Context, mode: Mode) {
 }
 
 fn start(cx: &mut Context, operation: Operation) {
+    // Another tool's gesture would go on without its sketch.
+    if !cx.is_using::<SolidTool>() {
+        cx.views.gesture = None;
+    }
     cx.use_tool::<SolidTool>();
     cx.with(|tool: &mut SolidTool, cx| tool.start(cx, operation));
 }

@@ -4,7 +4,7 @@ use egui::{Id, Key, PopupCloseBehavior, RichText, Ui};
 
 use super::TransformTool;
 use super::moving::Direction::{self, Back, Down, Forward, Left, Right, Up};
-use super::snapping::{VERTEX_KEY, VertexMode};
+use super::snapping::VertexMode;
 use crate::create::{BOX, POINT_LIGHT, RAMP, STAIRS, SUN};
 use crate::framework::{ALT, Action, Context, Intent, Menu, PLAIN, Registry, SHIFT, controls};
 use crate::scene::GizmoMode;
@@ -33,7 +33,7 @@ const LOCAL_AXES: Action = Action::outside_play("Local axes", |cx| {
 })
 .key(PLAIN, Key::X)
 .checked(|cx| cx.get::<TransformTool>().is_local);
-const VERTICES: Action = Action::outside_play("Snap vertex to vertex", |cx| {
+pub const VERTICES: Action = Action::outside_play("Snap vertex to vertex", |cx| {
     cx.with(|tool: &mut TransformTool, _| {
         tool.vertex_mode = match tool.vertex_mode {
             VertexMode::Off => VertexMode::Held { is_used: false },
@@ -42,7 +42,7 @@ const VERTICES: Action = Action::outside_play("Snap vertex to vertex", |cx| {
     });
     take_up(cx);
 })
-.key(PLAIN, VERTEX_KEY)
+.key(PLAIN, Key::V)
 .checked(|cx| cx.get::<TransformTool>().vertex_mode != VertexMode::Off);
 const TURN: Action = Action::outside_play("Turn to surfaces", |cx| {
     cx.views.options.turns_to_surface ^= true

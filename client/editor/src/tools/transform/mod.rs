@@ -21,6 +21,7 @@ pub use self::gizmo::HandleShape;
 use self::gizmo::{DragInput, Gizmo, HandleDrag};
 pub use self::moving::Copies;
 use self::moving::Unsaved;
+pub use self::snapping::snap_steps;
 use self::snapping::{Aim, VertexMode};
 use crate::framework::{
     Context, Feature, FeatureSettings, Intent, Level, Pointer, Preview, Registry, Request,
@@ -187,8 +188,10 @@ impl Feature for TransformTool {
     }
 
     fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
-        let text = "Drag a vertex of the selection onto another vertex  ·  V or Esc ends";
-        (self.is_in_mode(cx) && !cx.is_playing()).then(|| text.into())
+        (self.is_in_mode(cx) && !cx.is_playing()).then(|| {
+            let key = cx.key_names(&[actions::VERTICES.binding()]);
+            format!("Drag a vertex of the selection onto another vertex  ·  {key} or Esc ends")
+        })
     }
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
@@ -228,10 +231,10 @@ impl Tool for TransformTool {
         match &mut self.gesture {
             Some(Gesture::Marquee([_, corner])) => *corner = pointer.at,
             Some(Gesture::Drag(drag)) => {
-                let (options, before) = (cx.views.options, drag.held.delta);
+                let before = drag.held.delta;
                 let pull = DragInput {
                     at: pointer.at,
-                    snap: (options.snaps != pointer.ctrl).then_some(options.steps),
+                    snap: snap_steps(cx, pointer),
                     is_mirrored: pointer.shift,
                 };
                 let (projection, held) = (cx.views.camera(view).projection(), &mut drag.held);

@@ -1,17 +1,22 @@
 //! Dragging the selection over surfaces, and from a vertex to a vertex.
 
-use egui::{Key, Response};
+use egui::{KeyboardShortcut, Response};
 use glam::{DQuat, DVec2, DVec3};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::presence::DragDelta;
 use jarvig_view::{Projection, ViewId};
 
 use super::TransformTool;
+use super::actions::VERTICES;
 use super::gizmo::{Gizmo, Handle, HandleDrag};
-use crate::framework::{Context, Editor, Intent};
-use crate::scene::{Body, GizmoMode, VertexFinder, clean, ground};
+use crate::framework::{Context, Editor, Intent, Pointer};
+use crate::scene::{Body, GizmoMode, Steps, VertexFinder, clean, ground};
 
-pub const VERTEX_KEY: Key = Key::V;
+/// What a gesture keeps to. Ctrl does the opposite of the setting.
+pub fn snap_steps(cx: &Context, pointer: Pointer) -> Option<Steps> {
+    let options = &cx.views.options;
+    (options.snaps != pointer.ctrl).then_some(options.steps)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum VertexMode {
@@ -26,9 +31,11 @@ pub enum VertexMode {
 
 /// Tells a tap of the key from holding it for a drag.
 pub fn follow_key(canvas: &Response, editor: &mut Editor, _: ViewId) {
+    let is_down =
+        |key: &KeyboardShortcut| canvas.ctx.input(|input| input.key_down(key.logical_key));
     if let VertexMode::Held { is_used } = editor.get::<TransformTool>().vertex_mode
         && editor.views.gesture.is_none()
-        && !canvas.ctx.input(|input| input.key_down(VERTEX_KEY))
+        && !(VERTICES.binding().keys(&editor.preferences).iter()).any(is_down)
     {
         let mode = if is_used {
             VertexMode::Off

@@ -242,6 +242,22 @@ fn a_vertex_is_dragged_onto_a_vertex_and_a_held_key_ends_that_with_it() {
 }
 
 #[test]
+fn another_key_for_vertex_snapping_can_be_held_too_and_the_caption_names_it() {
+    let (mut app, _) = with_box();
+    let key = egui::KeyboardShortcut::new(PLAIN, Key::F9);
+    (super::actions::VERTICES.binding()).set_keys(&mut app.context().preferences, &[key]);
+    app.look_from([0.0, 3.0, 1.0], [0.0, 0.5, -4.0]);
+    app.ui.key_down(Key::F9);
+    app.ui.run();
+    assert!(app.shows("F9 or Esc ends"));
+    drag_between(&mut app, [[-0.55, 0.95, -3.5], [1.68, 1.0, -3.5]]);
+    app.let_go(PointerButton::Primary);
+    app.ui.key_up(Key::F9);
+    app.ui.run();
+    assert!(!app.shows("onto another vertex"));
+}
+
+#[test]
 fn the_middle_slides_the_selection_onto_a_wall_and_turns_it_if_asked() {
     let (mut app, block) = with_box();
     app.elsewhere(|it| it.add_block("Side", [2.6, 2.0, -4.0], [1.0, 4.0, 6.0]));
