@@ -83,8 +83,9 @@ pub fn import(
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
     let assets = link.content(Query::Assets)?.assets;
     let readable = files.iter().filter(|(_, found)| found.is_ok());
-    let sets = texture_sets(readable.map(|(job, _)| job.file.as_path()), &options);
+    let readable = readable.map(|(job, _)| job.file.as_path());
     let images = Vec::from_iter(assets.iter().filter(|it| is_from_images(it)).cloned());
+    let sets = texture_sets(readable, paths, &images, &options);
     let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();

@@ -38,7 +38,10 @@ pub use export::{LeftOut, glb_warnings, keep_layers, write_glb};
 pub use extras::Destination;
 pub use find::{find_images, find_models, has_image_extension};
 pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
-pub use images::{ImageSet, ImageUpdate, is_deep_grey, is_from_images, read_images};
+pub use images::{
+    ImageSet, ImageUpdate, is_deep_grey, is_from_images, is_named_height, is_texture_source,
+    read_images,
+};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use quantization::Unit;
 pub use reimport::{

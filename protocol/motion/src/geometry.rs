@@ -94,7 +94,7 @@ fn is_hull_of_mesh(collider: &Collider) -> Option<bool> {
         Shape::Mesh | Shape::Convex => {
             (!collider.trigger).then_some(collider.shape == Shape::Convex)
         }
-        Shape::Box | Shape::Sphere | Shape::Capsule | Shape::None => None,
+        _ => None,
     }
 }
 

@@ -557,8 +557,8 @@ impl Terrain {
 }
 
 macro_rules! choices {
-    ($(#[doc = $doc:literal] $name:ident {$(#[doc = $about:literal] $variant:ident = $word:literal,)*})*) => {$(
-        #[doc = $doc]
+    ($($(#[$meta:meta])* $name:ident {$(#[doc = $about:literal] $variant:ident = $word:literal,)*})*) => {$(
+        $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum $name {$(#[doc = $about] $variant,)*}
 
@@ -603,6 +603,7 @@ choices! {
     }
 
     /// The shapes of a collider.
+    #[non_exhaustive]
     ColliderShape {
         /// The triangles that the entity draws.
         Mesh = "mesh",
@@ -619,6 +620,7 @@ choices! {
     }
 
     /// The shapes of a block.
+    #[non_exhaustive]
     BlockShape {
         /// All of its size.
         Box = "box",
@@ -643,6 +645,7 @@ choices! {
     }
 
     /// What a block or a solid does to the level.
+    #[non_exhaustive]
     Operation {
         /// It is drawn, and stops a pawn.
         Add = "add",
@@ -651,6 +654,7 @@ choices! {
     }
 
     /// Where the textures of a block or a solid start.
+    #[non_exhaustive]
     Mapping {
         /// At itself, so that they move with it.
         Own = "own",

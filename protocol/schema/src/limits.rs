@@ -132,6 +132,9 @@ pub const FACE_CORNERS: usize = 1024;
 pub const SOLID_CORNERS: usize = 32_768;
 /// How far a solid's vertex may be from its entity along each axis, in metres.
 pub const SOLID_REACH: f64 = 10_000.0;
+/// The most work on solids in one request, in pairs of corners. It is about that of checking 6,000
+/// spheres, or a million boxes.
+pub const SOLID_WORK: u64 = 10_000_000_000;
 /// The most cutters that cut one block or solid.
 pub const CUTTERS: usize = 256;
 /// The most that colleagues are shown of a gesture that is under way, as it is encoded.

@@ -27,7 +27,7 @@ impl SizedShape {
             ColliderShape::Box => return Some(Self::Box(size)),
             ColliderShape::Sphere => size.max_element(),
             ColliderShape::Capsule => size.x.max(size.z),
-            ColliderShape::Mesh | ColliderShape::Convex | ColliderShape::None => return None,
+            _ => return None,
         };
         Some(Self::Capsule {
             radius: width / 2.0,

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::hash_map::Entry;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
@@ -21,6 +22,30 @@ use crate::view::WorldView;
 
 /// Copies that are closer than this, in metres, stand in one place.
 const SAME_PLACE: f64 = 1e-4;
+/// How many cuts are remembered, in about 9 MiB.
+const KNOWN_CUTS: usize = 400_000;
+
+/// A digest stands for the same cut in any world, so all worlds share this.
+static CUTS: LazyLock<CutCache> = LazyLock::new(CutCache::default);
+
+/// Whether each cut, by its digest, was within its budget. To find out takes up to a third of a second.
+#[derive(Default)]
+struct CutCache(Mutex<HashMap<u64, bool>>);
+
+impl CutCache {
+    fn is_complete(&self, digest: u64, cut: impl FnOnce() -> bool) -> bool {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().get(&digest) {
+            return *known;
+        }
+        let (is_complete, mut known) = (cut(), lock());
+        if known.len() >= KNOWN_CUTS {
+            known.clear();
+        }
+        known.insert(digest, is_complete);
+        is_complete
+    }
+}
 
 /// The problems found so far. Past the limit they are only counted.
 #[derive(Default)]
@@ -118,7 +143,10 @@ impl WorldView {
         };
         let blocks: Vec<_> = blocks().filter_map(placed).collect();
         let carvings = carve_all(self, &blocks).into_iter();
-        let incomplete = carvings.filter(|(_, carving)| !carving.is_complete());
+        let incomplete = carvings.filter(|(_, carving)| {
+            !(carving.has_all_cutters()
+                && CUTS.is_complete(carving.digest(), || carving.is_complete()))
+        });
         let incomplete: HashSet<_> = incomplete.map(|(place, _)| blocks[place].1).collect();
         for entity in (self.entities.iter()).filter(|(_, record)| incomplete.contains(&record.uuid))
         {
@@ -343,5 +371,19 @@ impl WorldView {
                 )
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_is_made_once_and_only_so_many_are_remembered() {
+        let cache = CutCache::default();
+        assert!(!cache.is_complete(0, || false));
+        assert!(!cache.is_complete(0, || panic!("it was cut again")));
+        assert!((1..=KNOWN_CUTS as u64).all(|digest| cache.is_complete(digest, || true)));
+        assert!(cache.0.lock().unwrap().len() <= KNOWN_CUTS);
     }
 }

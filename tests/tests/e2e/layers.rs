@@ -43,6 +43,26 @@ fn exported(server: &Server, flags: &[&str]) -> Value {
 }
 
 #[test]
+fn a_cutter_whose_layer_is_left_out_still_cuts() {
+    let server = layered();
+    let cutter = json!({"Block": {"operation": "subtract", "size": [0.5, 9, 0.5]}});
+    let result = server.request(&json!([
+        {"op": "CreateEntity", "uuid": id(5), "name": "Hole", "parent": id(1), "components": cutter},
+        {"op": "SetLayer", "target": id(5), "layer": "Notes"},
+    ]));
+    assert_eq!(result["ok"], true, "{result}");
+    exported(&server, &["--layer", "Default"]);
+    let glb = crate::assets::kit::read(&server.scratch().join("level.glb"));
+    let positions = &glb["meshes"][0]["primitives"][0]["attributes"]["POSITION"];
+    let vertices = &glb["accessors"][positions.as_u64().unwrap() as usize]["count"];
+    assert!(vertices.as_u64().unwrap() > 24, "{vertices}");
+    assert_eq!(
+        exported(&server, &["--layer", "Props"]),
+        json!([["Note", "Notes", false], ["Lamp", "Props", true]])
+    );
+}
+
+#[test]
 fn an_export_has_the_exported_layers_or_those_that_are_named() {
     let server = layered();
     let lamp = json!(["Lamp", "Props", true]);

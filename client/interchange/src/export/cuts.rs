@@ -1,10 +1,10 @@
 //! Where the entities of an export stand, and what cuts its blocks.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::components::{BlockForm, Described, Transform};
 use jarvig_protocol::cut::{Carving, Hierarchy, carve_all};
-use jarvig_protocol::{EntityDetails, TypeId};
+use jarvig_protocol::{EntityDetails, EntityUuid, TypeId};
 
 /// Entities are named by their places in the list that it was made from.
 #[derive(Default)]
@@ -56,6 +56,13 @@ impl Layout {
 
     pub fn world(&self, entity: usize) -> &DAffine3 {
         &self.frames[entity].1[1]
+    }
+
+    /// All that cuts the chosen entities.
+    pub fn cutters_of(&self, is_chosen: impl Fn(usize) -> bool) -> HashSet<EntityUuid> {
+        let chosen = (self.carvings.iter()).filter(|((entity, _), _)| is_chosen(*entity));
+        let cutters = chosen.flat_map(|(_, carving)| carving.cutters());
+        cutters.map(|cutter| cutter.entity).collect()
     }
 
     /// That of an entity's Block or Solid, if anything cuts it.

@@ -11,7 +11,7 @@ use jarvig_protocol::{
 };
 
 pub use self::pixels::is_deep_grey;
-pub use self::sets::ImageSet;
+pub use self::sets::{ImageSet, is_named_height};
 use self::sets::{Map, parse};
 use crate::ReimportMode;
 use crate::names::{file_name, model_name};
@@ -27,6 +27,23 @@ const MATERIAL: &str = "maps";
 pub fn is_from_images(asset: &Asset) -> bool {
     (asset.source.as_ref())
         .is_some_and(|from| [IMAGE, PACKED, MATERIAL].contains(&from.place_in_file()))
+}
+
+/// Whether one of the assets `known` is the texture of this file, or has it packed with another.
+pub fn is_texture_source(file: &Path, known: &[Asset]) -> bool {
+    let origin = of_folder(file);
+    let packed = parse(file).filter(|(_, map)| matches!(map, Map::Roughness | Map::Metallic));
+    let packed = packed.map(|(name, _)| source_of(&name, PACKED, origin));
+    let own = source_of(&file_name(file), IMAGE, origin);
+    let mut sources = known.iter().filter_map(|asset| asset.source.as_ref());
+    sources.any(|source| *source == own || Some(source) == packed.as_ref())
+}
+
+fn source_of(file: &str, place: &str, origin: u64) -> AssetSource {
+    AssetSource {
+        file: file.into(),
+        place: format!("{place}#{origin:x}"),
+    }
 }
 
 /// What a set of images changes in a world: first its blobs, then its commands.
@@ -177,10 +194,7 @@ impl<'a> Reader<'a> {
         (file, place): (&str, &str),
         content: impl Fn(Option<&AssetContent>) -> AssetContent,
     ) -> AssetUuid {
-        let source = AssetSource {
-            file: file.into(),
-            place: format!("{place}#{:x}", self.origin),
-        };
+        let source = source_of(file, place, self.origin);
         let is_namesake = |from: &AssetSource| from.file == file && from.place_in_file() == place;
         let namesakes =
             (self.known.iter()).filter(|asset| asset.source.as_ref().is_some_and(is_namesake));

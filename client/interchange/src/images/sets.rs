@@ -19,12 +19,14 @@ pub(super) enum Map {
     Occlusion,
     /// Occlusion, roughness and metallic, in red, green and blue.
     Packed,
+    Displacement,
+    /// A displacement, or a terrain's heightmap.
     Height,
 }
 
 const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// How names end, in lower case and with `_` for any separator.
-const ENDINGS: [(Map, &str); 8] = [
+const ENDINGS: [(Map, &str); 9] = [
     (
         Map::Color,
         "base_color basecolor diff diffuse col color albedo",
@@ -38,7 +40,8 @@ const ENDINGS: [(Map, &str); 8] = [
         "ambient_occlusion ambientocclusion ao occlusion",
     ),
     (Map::Packed, "arm orm"),
-    (Map::Height, "disp displacement height"),
+    (Map::Displacement, "disp displacement"),
+    (Map::Height, "height"),
 ];
 
 /// The name of an image's material and what it holds: `brick_diff_2k.jpg` is the colour of `brick_2k`.
@@ -58,6 +61,11 @@ pub(super) fn parse(path: &Path) -> Option<(String, Map)> {
             .find_map(|ending| plain.strip_suffix(ending)?.strip_suffix('_'))?;
         Some((format!("{}{size}", &name[..base.len()]), *map))
     })
+}
+
+/// Whether an image's name ends as `isle_height.png` does.
+pub fn is_named_height(path: &Path) -> bool {
+    matches!(parse(path), Some((_, Map::Height)))
 }
 
 /// Images that are imported as one.

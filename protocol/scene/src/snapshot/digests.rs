@@ -122,7 +122,6 @@ fn of_instance(instance: &InstanceRecord) -> u64 {
 /// A shape that is added later must count as a box, as it does for the clients that lack it.
 fn hashed_shape(shape: BlockShape) -> u8 {
     match shape {
-        BlockShape::Box => 0,
         BlockShape::Ramp => 1,
         BlockShape::Stairs => 2,
         BlockShape::Cylinder => 3,
@@ -132,6 +131,7 @@ fn hashed_shape(shape: BlockShape) -> u8 {
         BlockShape::Sphere => 7,
         BlockShape::Cone => 8,
         BlockShape::SpiralStairs => 9,
+        _ => 0,
     }
 }
 

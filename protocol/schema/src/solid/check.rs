@@ -11,6 +11,8 @@ use super::polygon::{area, crosses_itself, edges, flatten, triangulate};
 const TOLERANCE: f64 = 1e-6;
 /// The most pairs of an edge and a triangle that lie close enough to be tested.
 const PAIRS: usize = 20_000_000;
+/// What a check costs for each corner, apart from pairs.
+const CORNER_WORK: u64 = 256;
 
 impl Polyhedron {
     /// The [`Self::check`] of a face's flatness, in metres.
@@ -19,6 +21,9 @@ impl Polyhedron {
     /// Says why it is no solid, if it is none. A solid is closed, faces outward, has flat faces, and
     /// does not pass through itself.
     pub fn check(&self) -> Result<(), String> {
+        if self.is_checked() {
+            return Ok(());
+        }
         if self.faces().is_empty() {
             return Err("it has no faces".into());
         }
@@ -31,7 +36,26 @@ impl Polyhedron {
             }
             self.check_crossings(&shell, &normals)?;
         }
+        self.0.checked.get_or_init(|| ());
         Ok(())
+    }
+
+    /// Whether it or a clone has passed [`Self::check`], which then costs nothing.
+    pub fn is_checked(&self) -> bool {
+        self.0.checked.get().is_some()
+    }
+
+    /// What a first [`Self::check`] counts towards [`crate::limits::SOLID_WORK`]. Within a shell,
+    /// each edge may be tested against each triangle.
+    pub fn check_work(&self) -> u64 {
+        let of_shell = |shell: &Vec<usize>| {
+            let corners: u64 = shell
+                .iter()
+                .map(|face| self.faces()[*face].len() as u64)
+                .sum();
+            corners * (corners + CORNER_WORK)
+        };
+        self.shells().iter().map(of_shell).sum()
     }
 
     /// Gives its normal.
@@ -181,6 +205,16 @@ mod tests {
         ] {
             assert!(found.contains(cause), "{found:?} lacks {cause:?}");
         }
+    }
+
+    #[test]
+    fn only_a_check_that_passes_is_remembered() {
+        let cube = Polyhedron::cuboid([2.0; 3]);
+        let open = Polyhedron::new(cube.vertices().to_vec(), cube.faces()[1..].to_vec()).unwrap();
+        let clone = cube.clone();
+        assert!(!clone.is_checked());
+        assert!(cube.check().is_ok() && clone.is_checked());
+        assert!(open.check().is_err() && !open.is_checked());
     }
 
     #[test]

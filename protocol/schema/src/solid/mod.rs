@@ -7,7 +7,7 @@ mod form;
 pub mod polygon;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -29,6 +29,8 @@ struct Data {
     vertices: Vec<[f64; 3]>,
     faces: Vec<Vec<u32>>,
     version: u64,
+    /// Set once it has passed its check.
+    checked: OnceLock<()>,
 }
 
 impl Polyhedron {
@@ -66,6 +68,7 @@ impl Polyhedron {
             vertices,
             faces,
             version,
+            checked: OnceLock::new(),
         })))
     }
 
@@ -93,6 +96,11 @@ impl Polyhedron {
     /// Each as the indices of its vertices.
     pub fn faces(&self) -> &[Vec<u32>] {
         &self.0.faces
+    }
+
+    /// The corners of all its faces.
+    pub fn corner_count(&self) -> usize {
+        self.faces().iter().map(Vec::len).sum()
     }
 
     /// Equal for equal shapes.

@@ -9,8 +9,8 @@ use crate::{AssetUuid, limits};
 
 /// The weight of paint that covers all, and of a hole.
 pub const FULL_WEIGHT: i32 = 1000;
-/// How many samples one sample of paint counts as, since it changes several planes.
-const WORK: usize = 4;
+/// A sample of paint counts once for each plane that it changes, and at least this often.
+const LEAST_WORK: usize = 4;
 /// How far past a limit of slope paint fades out, in degrees.
 const SLOPE_FADE: f64 = 4.0;
 
@@ -74,9 +74,21 @@ impl PaintStroke {
 
     /// What it counts towards [`limits::STROKE_SAMPLES`].
     pub fn work(&self, ground: &Heightfield) -> usize {
+        let planes = match self.paint {
+            Paint::Material(material) => {
+                let own = ground
+                    .slot_for(material)
+                    .filter(|_| material != ground.material);
+                let changes = |slot: &usize| own == Some(*slot) || !ground.paint[*slot].is_flat();
+                (0..ground.paint.len()).filter(changes).count()
+            }
+            Paint::Hole | Paint::Fill => 1,
+        };
+        let each = planes.max(LEAST_WORK);
         match self.dabs.len() {
-            0 => WORK * ground.area().count(),
-            dabs => (WORK * Dab::work(self.radius, ground)).saturating_mul(dabs),
+            // Any terrain can be filled, if by a request of its own.
+            0 => (each * ground.area().count()).min(limits::STROKE_SAMPLES),
+            dabs => (each * Dab::work(self.radius, ground)).saturating_mul(dabs),
         }
     }
 

@@ -67,6 +67,8 @@ impl Heightfield {
 /// A stroke that is under way.
 pub struct Sculptor {
     command: Command,
+    /// Before the stroke, which is what its work is counted on.
+    start: Heightfield,
     /// After the dabs that are `applied`. For a ramp, that is none.
     ground: Heightfield,
     applied: usize,
@@ -90,6 +92,7 @@ impl Sculptor {
         }
         Self {
             command,
+            start: ground.clone(),
             ground,
             applied: 0,
         }
@@ -112,7 +115,7 @@ impl Sculptor {
             dabs.truncate(kept);
             dabs.push(point);
         }
-        let has_room = self.ground.work_of(&self.command) <= limits::STROKE_SAMPLES;
+        let has_room = self.start.work_of(&self.command) <= limits::STROKE_SAMPLES;
         if !has_room {
             dabs_of(&mut self.command).and_then(Vec::pop);
         }

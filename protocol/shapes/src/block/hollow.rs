@@ -10,7 +10,7 @@ pub type RoomPart = (&'static str, [f64; 3], Block);
 const THINNEST: f64 = 0.05;
 
 /// What makes a room of a block, or why nothing does. A box gives way to six slabs within it. Any other
-/// shape stays, and gains a cutter.
+/// shape stays and gains a smaller copy as a cutter, if that lies within it.
 pub fn hollow(block: &Block, thickness: f64) -> Result<Vec<RoomPart>, String> {
     let size = DVec3::from(block.size);
     let inside = size - 2.0 * thickness;
@@ -26,6 +26,7 @@ pub fn hollow(block: &Block, thickness: f64) -> Result<Vec<RoomPart>, String> {
         ));
     }
     if block.shape != BlockShape::Box {
+        check_holds_smaller_copy(block.shape, size)?;
         let cutter = Block {
             size: inside.into(),
             operation: Operation::Subtract,
@@ -57,4 +58,48 @@ pub fn hollow(block: &Block, thickness: f64) -> Result<Vec<RoomPart>, String> {
         )
     };
     Ok(slabs.map(slab).into())
+}
+
+fn check_holds_smaller_copy(shape: BlockShape, size: DVec3) -> Result<(), String> {
+    let what = match shape {
+        BlockShape::Ramp => "a ramp",
+        BlockShape::Stairs | BlockShape::SpiralStairs => "stairs",
+        BlockShape::Arch => "an arch",
+        BlockShape::Roof if size.x >= 2.0 * size.y => "a roof that slopes by 45° or less",
+        BlockShape::Cone if size.x.max(size.z) >= 2.0 * size.y => {
+            "a cone that slopes by 45° or less"
+        }
+        _ => return Ok(()),
+    };
+    Err(format!(
+        "the hollow would break through the surface of {what}: draw a cutter in it instead"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shape_that_would_break_open_is_refused() {
+        use BlockShape::*;
+        let refusal = |shape, height| {
+            let size = [4.0, height, 4.0];
+            hollow(
+                &Block {
+                    shape,
+                    size,
+                    ..Block::default()
+                },
+                0.25,
+            )
+            .err()
+        };
+        for shape in [Ramp, Stairs, SpiralStairs, Arch, Roof, Cone] {
+            assert!(refusal(shape, 2.0).unwrap().contains("break through"));
+        }
+        for shape in [Box, Cylinder, Sphere, Doorway, Roof, Cone] {
+            assert_eq!(refusal(shape, 3.0), None);
+        }
+    }
 }

@@ -67,7 +67,6 @@ impl UnitShape {
         let (mut it, detail) = (Builder::default(), u32::from(self.detail));
         let curved = f64::from(detail) / PARTS;
         match self.shape {
-            BlockShape::Box => it.across(&[[0.5, 0.5], [-0.5, 0.5]]),
             BlockShape::Ramp => it.across(&[[-0.5, 0.5]]),
             BlockShape::Stairs => {
                 let at = |step: u32| f64::from(step) / f64::from(detail) - 0.5;
@@ -90,6 +89,8 @@ impl UnitShape {
                 it.lathe(&Vec::from_iter(rings), MERIDIANS);
             }
             BlockShape::SpiralStairs => it.spiral(detail),
+            // A box.
+            _ => it.across(&[[0.5, 0.5], [-0.5, 0.5]]),
         }
         let size = DVec3::from(size);
         let vertices = it.vertices.iter().map(|at| (*at * size).into());

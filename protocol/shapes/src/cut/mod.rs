@@ -99,6 +99,11 @@ impl Carving {
         &self.result().0
     }
 
+    /// Whether it has no more than [`limits::CUTTERS`]. Its digest does not tell.
+    pub fn has_all_cutters(&self) -> bool {
+        self.has_all_cutters
+    }
+
     /// Whether every cutter has had its effect. One that is too intricate to cut stays whole.
     pub fn is_complete(&self) -> bool {
         self.has_all_cutters && self.result().1

@@ -1,7 +1,9 @@
 //! Converting blocks, editing solids and styling faces.
 
-use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue, NotFound};
-use jarvig_protocol::builtin;
+use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue, LimitExceeded, NotFound};
+use jarvig_protocol::components::{BlockForm, BlockShape};
+use jarvig_protocol::solid::Polyhedron;
+use jarvig_protocol::{AssetUuid, builtin, limits, to_solid};
 use serde_json::{Value, json};
 
 use super::fixture::ops::{folder, set};
@@ -166,4 +168,144 @@ fn a_part_of_an_instance_is_edited_alone_or_for_its_prefab() {
     let again = raise(&version(&world.components(1)), 1.0);
     world.run(ONE, aimed(again, other));
     assert_eq!(counts(&world), [10, 14]);
+}
+
+fn clip(version: &Value) -> Value {
+    json!({"op": "EditSolid", "target": "@1", "version": version, "edit": "clip", "point": [0, 0, 0], "normal": [1, 0.1, 0]})
+}
+
+fn shift(version: &Value, vertices: [u32; 4], by: f64) -> Value {
+    json!({"op": "EditSolid", "target": "@1", "version": version, "edit": "move", "vertices": vertices, "by": [0, by, 0]})
+}
+
+#[test]
+fn undo_and_redo_keep_a_shape_whose_renumbered_faces_someone_has_styled() {
+    for (is_styled, is_redo) in [(false, false), (true, false), (false, true)] {
+        let mut world = with_solid();
+        let now = |world: &Fixture| version(&world.components(1));
+        if is_styled {
+            world.run(ROOT, style(5, &now(&world), "rotation", json!(2)));
+        }
+        world.run(ONE, clip(&now(&world)));
+        if is_redo {
+            world.undo(ONE);
+        }
+        world.run(TWO, style(0, &now(&world), "rotation", json!(1)));
+        let before = world.components(1);
+        let result = world.attempt(ONE, json!({"op": if is_redo { "Redo" } else { "Undo" }}));
+        let said = format!("{result:?}");
+        assert!(said.contains("Solid.faces"), "{said}");
+        assert_eq!(world.components(1), before);
+    }
+}
+
+#[test]
+fn a_move_that_keeps_the_faces_is_undone_under_a_later_style() {
+    let mut world = with_solid();
+    let cube = version(&world.components(1));
+    let top = serde_json::from_value(world.components(1)["Solid"]["shape"]["faces"][2].take());
+    world.run(ONE, shift(&cube, top.unwrap(), 1.0));
+    world.run(
+        TWO,
+        style(0, &version(&world.components(1)), "rotation", json!(1)),
+    );
+    assert_eq!(world.undo(ONE).warnings, [""; 0]);
+    assert_eq!(version(&world.components(1)), cube);
+    assert_eq!(world.components(1)["Solid"]["faces"][0]["rotation"], 1.0);
+}
+
+#[test]
+fn a_styled_part_keeps_the_shape_that_was_styled() {
+    for is_own_edit in [false, true] {
+        let mut world = with_solid();
+        let prefab = json!({"op": "CreatePrefab", "uuid": "@0", "name": "Hut", "from": "@2"});
+        let convert = on("ConvertToSolid", 3);
+        world.run(
+            ROOT,
+            json!([
+                folder(2, None),
+                block(3, Some("@2")),
+                convert,
+                prefab,
+                place(4, "@0")
+            ]),
+        );
+        let (other, cube) = (part(&world, 4, "Wall"), version(&world.components(1)));
+        if is_own_edit {
+            world.run(ONE, aimed(clip(&cube), other));
+        }
+        let paint = style(
+            0,
+            &version(&components(&world, other)),
+            "rotation",
+            json!(1),
+        );
+        world.run(TWO, aimed(paint, other));
+        let before = components(&world, other);
+        if is_own_edit {
+            world.attempt(ONE, json!({"op": "Undo"})).ok();
+        } else {
+            let edit = aimed(clip(&cube), part(&world, 2, "Wall"));
+            world.run(ONE, json!([on("EditPrefab", 2), edit]));
+            assert_ne!(version(&world.components(3)), cube);
+        }
+        assert_eq!(components(&world, other), before);
+    }
+}
+
+/// A square tube along Y, of nearly as many faces as a solid may have.
+fn tube() -> Polyhedron {
+    const RINGS: u32 = 1024;
+    let ring = |y| [[0.0, y, 0.0], [0.0, y, 1.0], [1.0, y, 1.0], [1.0, y, 0.0]];
+    let side = |at: u32| {
+        let next = at / 4 * 4 + (at + 1) % 4;
+        vec![at, next, next + 4, at + 4]
+    };
+    let last = 4 * (RINGS - 1);
+    let caps = [vec![3, 2, 1, 0], Vec::from_iter(last..last + 4)];
+    let vertices = (0..RINGS).map(f64::from).flat_map(ring);
+    Polyhedron::new(
+        vertices.collect(),
+        (0..last).map(side).chain(caps).collect(),
+    )
+    .unwrap()
+}
+
+#[test]
+fn checks_and_edits_of_solids_share_a_budget_that_thousands_of_spheres_fit_in() {
+    let sphere = to_solid(&BlockForm::new(BlockShape::Sphere, [1.0; 3]));
+    assert!(6000 * sphere.solid.unwrap().check_work() < limits::SOLID_WORK * 19 / 20);
+
+    let (mut world, tube) = (with_solid(), tube());
+    let shape = json!({"vertices": tube.vertices(), "faces": tube.faces()});
+    let reshape = set(1, "Solid.shape", shape);
+    world.run(ONE, reshape.clone());
+    let mut request =
+        Vec::from_iter((0..500).map(|n| set(1, "Solid.mapping", ["world", "own"][n % 2])));
+    world.run(ONE, json!(request));
+    // These would just fit by themselves.
+    let checks = (limits::SOLID_WORK / tube.check_work()) as usize;
+    request.extend(vec![reshape; checks - 1]);
+    request.push(shift(&version(&world.components(1)), [0, 1, 2, 3], -1.0));
+    let refusal = world.attempt(ONE, json!(request)).unwrap_err();
+    assert_eq!(refusal.kind, LimitExceeded, "{refusal}");
+    assert!(refusal.message.contains("large solids"), "{refusal}");
+}
+
+#[test]
+fn an_undo_that_must_keep_a_material_names_who_put_it_on_a_face() {
+    let mud = AssetUuid::from_random_bits(7).to_string();
+    let cube = version(&with_solid().components(1));
+    let uses = [
+        style(0, &cube, "material", json!(mud)),
+        set(1, "Solid.material", mud.as_str()),
+    ];
+    let [of_face, of_whole] = uses.map(|request| {
+        let mut world = with_solid();
+        world.run(ONE, json!({"op": "CreateMaterial", "uuid": mud}));
+        world.run(TWO, request);
+        world.undo(ONE).warnings
+    });
+    assert_eq!(of_face.len(), 1);
+    assert_eq!(of_face, of_whole);
 }

@@ -225,7 +225,7 @@ fn what_a_terrain_cannot_take_is_refused_by_name() {
         stroke
     };
     let another = json!({"op": "CreateEntity", "components": {"Terrain": {"size": 1}}});
-    let resized = (0..1000).map(|it| set(1, "Terrain.size", 1 + it % 2));
+    let resized = (0..3100).map(|it| set(1, "Terrain.size", 1 + it % 2));
     let before = server.hash();
     for (request, kind, cause) in [
         (
@@ -272,7 +272,7 @@ fn what_a_terrain_cannot_take_is_refused_by_name() {
             "65 terrains",
         ),
         (
-            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); 1000].into(),
+            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); 3100].into(),
             LimitExceeded,
             "too many times",
         ),

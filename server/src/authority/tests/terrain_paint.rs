@@ -1,7 +1,7 @@
 //! Paint composes as heights do, and those who paint one material share its layer.
 
 use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded, NotFound};
-use jarvig_protocol::terrain::FULL_WEIGHT;
+use jarvig_protocol::terrain::{FULL_WEIGHT, Paint, PaintStroke};
 use jarvig_protocol::{AssetUuid, Refusal, builtin, limits};
 use serde_json::{Value, json};
 
@@ -137,6 +137,20 @@ fn without_dabs_it_paints_by_slope_and_height_and_a_restore_takes_it_all_back() 
     assert_eq!(server.hash(), bare);
     server.undo(TWO);
     assert_eq!(server.hash(), painted);
+}
+
+#[test]
+fn paint_counts_once_for_each_layer_and_the_largest_terrain_can_still_be_filled() {
+    let mut server = with_terrain(limits::TERRAIN_CELLS as f64);
+    for (material, place) in NINE[..8].iter().zip(0..) {
+        server.run(ONE, paint(material, f64::from(place) * 10.0));
+    }
+    let dabs = |count| json!({"op": "Paint", "target": "@1", "material": "builtin:rock", "radius": 1, "dabs": vec![[9999, 9999]; count]});
+    let most = limits::STROKE_SAMPLES / (8 * 256);
+    assert!(!server.run(ONE, dabs(most)).changed);
+    assert_eq!(server.refused(ONE, dabs(most + 1)).kind, LimitExceeded);
+    let fill = PaintStroke::everywhere(Paint::Material(builtin::ROCK));
+    assert_eq!(fill.work(&server.ground()), limits::STROKE_SAMPLES);
 }
 
 #[test]

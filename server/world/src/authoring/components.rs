@@ -62,6 +62,11 @@ impl Transaction<'_> {
             return Ok(unset_value(info.id, field.id).clone());
         }
         let place = std::fmt::from_fn(|f| write!(f, "{}.{} of {owner}", info.name, field.name));
+        if let PropertyValue::Polyhedron(shape) = &value
+            && !shape.is_checked()
+        {
+            self.add_solid_work(shape.check_work())?;
+        }
         let value = field.kind.check(value);
         let mut value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
         if let (Tags::TYPE, PropertyValue::List(tags)) = (info.id, &mut value) {

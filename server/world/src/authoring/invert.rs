@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
-use jarvig_protocol::components::{Described, Terrain, Transform, registry};
+use jarvig_protocol::components::{Described, Solid, Terrain, Transform, registry};
 use jarvig_protocol::prefab::{INSTANCE, PART};
 use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal, TypeId, TypeRegistry};
 use smallvec::SmallVec;
@@ -25,6 +25,11 @@ use crate::prefabs::is_shared;
 /// A second attempt follows when a move turns out to be impossible. More are all but unheard of.
 const ATTEMPTS: usize = 16;
 const POSE: [Aspect; 2] = [Aspect::Place, Aspect::Component(Transform::TYPE)];
+/// Styles go by the numbers of a shape's faces, so these are reverted together or not at all.
+const SHAPE_AND_FACES: [Aspect; 2] = [
+    Aspect::Field(Solid::TYPE, Solid::SHAPE),
+    Aspect::Field(Solid::TYPE, Solid::FACES),
+];
 
 /// What a step did to one entity.
 struct Touched<'a> {
@@ -271,6 +276,19 @@ impl Touched<'_> {
         self.held.iter().any(|held| held.covers(aspect))
     }
 
+    /// What must be held with an aspect that the step wrote.
+    fn with_tied(&self, aspect: Aspect) -> Aspect {
+        let wrote = |tied: &Aspect| {
+            self.edits
+                .iter()
+                .any(|edit| Aspect::of(edit) == Some(*tied))
+        };
+        match SHAPE_AND_FACES.contains(&aspect) && SHAPE_AND_FACES.iter().all(wrote) {
+            true => Aspect::Component(Solid::TYPE),
+            false => aspect,
+        }
+    }
+
     fn holds_any_of_its_pose(&self) -> bool {
         let overlaps = |held: &Aspect| {
             POSE.iter()
@@ -331,6 +349,7 @@ impl Touched<'_> {
                     continue;
                 };
                 if let Err(changed) = check_not_overwritten(edit, state.as_ref()) {
+                    let aspect = self.with_tied(aspect);
                     let (hold, later_change) = match (changed, &state) {
                         (Aspect::Whole, None) => (Aspect::Whole, "deleted it".into()),
                         (Aspect::Whole, Some(_)) => (Aspect::Whole, "brought it back".into()),

@@ -22,6 +22,7 @@ mod revise;
 mod terrain;
 mod types;
 
+use std::cell::Cell;
 use std::fmt;
 
 use foldhash::HashSet;
@@ -66,6 +67,8 @@ pub(crate) struct Transaction<'a> {
     /// terrains.
     brush_samples: usize,
     terrain_samples: usize,
+    /// The cost of all checks and edits of solids.
+    solid_work: Cell<u64>,
 }
 
 /// An entity that a command names.
@@ -117,6 +120,7 @@ impl<'a> Transaction<'a> {
             named_layer: None,
             brush_samples: 0,
             terrain_samples: 0,
+            solid_work: Cell::new(0),
         }
     }
 
@@ -284,6 +288,8 @@ impl<'a> Transaction<'a> {
 
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
         self.count_terrain_samples(&edit)?;
+        self.count_solid_work(&edit)?;
+        self.pin_face_styles(&edit)?;
         self.track(&edit);
         (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
         self.check_entity_size(&edit)?;

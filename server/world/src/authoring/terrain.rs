@@ -15,6 +15,11 @@ use crate::edit::Edit;
 const TILE: usize = 1024;
 /// The cost of creating or removing the objects of a terrain's chunks.
 const CHUNKS: usize = 1000 * TILE;
+/// The cost of changing a plane, apart from its tiles.
+const PLANE: usize = 100 * TILE;
+/// Enough to replace every terrain of a world with another of the largest, painted all over.
+const ALLOWANCE: usize = limits::TERRAINS
+    * (Terrain::PLANES.len() * (PLANE + (limits::TERRAIN_CELLS + 32).pow(2)) + 4 * CHUNKS);
 
 impl Transaction<'_> {
     /// Carries out a [`Command::Sculpt`] or a [`Command::Paint`].
@@ -79,7 +84,7 @@ impl Transaction<'_> {
                 ..
             } => CHUNKS,
             Edit::Sculpt { rise, .. } | Edit::Paint { rise, .. } => {
-                (100 + rise.tiles().len()) * TILE
+                PLANE + rise.tiles().len() * TILE
             }
             _ => return Ok(()),
         };
@@ -101,9 +106,7 @@ impl Transaction<'_> {
 
     fn add_terrain_samples(&mut self, samples: usize) -> Result<(), Refusal> {
         self.terrain_samples += samples;
-        // Enough to replace every terrain of a world with another of the largest.
-        let whole = (limits::TERRAIN_CELLS + 32).pow(2) + 4 * CHUNKS;
-        if self.terrain_samples > limits::TERRAINS * whole {
+        if self.terrain_samples > ALLOWANCE {
             let message = "the request changes terrains too many times: split it into several";
             return Err(LimitExceeded.because(message));
         }
@@ -175,5 +178,35 @@ pub(super) fn field_edit(
             old,
             new,
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jarvig_protocol::terrain::PaintStroke;
+
+    use super::*;
+
+    #[test]
+    fn a_world_of_the_largest_terrains_can_be_restored_with_all_their_paint() {
+        let size = limits::TERRAIN_CELLS as f64;
+        let ground = Terrain {
+            size,
+            ..Terrain::default()
+        }
+        .ground();
+        let (target, stroke) = (
+            EntityUuid::from_random_bits(1),
+            PaintStroke::everywhere(Paint::Material(jarvig_protocol::builtin::ROCK)),
+        );
+        let painted = ground
+            .after(&Command::Paint {
+                target,
+                stroke: stroke.into(),
+            })
+            .unwrap();
+        let plane = PLANE + painted.paint[0].tiles().len() * TILE;
+        assert!(plane > limits::TERRAIN_CELLS.pow(2));
+        assert!(limits::TERRAINS * (Terrain::PLANES.len() * plane + 4 * CHUNKS) <= ALLOWANCE);
     }
 }

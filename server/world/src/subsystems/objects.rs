@@ -103,15 +103,20 @@ impl Appearance {
 
     /// The mesh and the materials that it names, each with the field that does.
     pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
-        let field = match (&self.block, self.chunk) {
-            (Some(form), _) if form.solid.is_some() => (Solid::TYPE, Solid::MATERIAL),
-            (Some(_), _) => (Block::TYPE, Block::MATERIAL),
-            (_, Some(_)) => (Terrain::TYPE, Terrain::MATERIAL),
-            _ => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
+        // The field of the first override, and that of the others.
+        let (component, fields) = match (&self.block, self.chunk) {
+            (Some(form), _) if form.solid.is_some() => {
+                (Solid::TYPE, [Solid::MATERIAL, Solid::FACES])
+            }
+            (Some(_), _) => (Block::TYPE, [Block::MATERIAL, Block::FACES]),
+            (_, Some(_)) => (Terrain::TYPE, [Terrain::MATERIAL; 2]),
+            _ => (MeshRenderer::TYPE, [MeshRenderer::MATERIALS; 2]),
         };
         let mesh = (self.mesh.0, (MeshRenderer::TYPE, MeshRenderer::MESH));
-        let overrides = self.overrides.iter().flatten();
-        overrides.map(move |(uuid, _)| (*uuid, field)).chain([mesh])
+        let overrides = self.overrides.iter().flatten().enumerate();
+        let named =
+            overrides.map(move |(place, (uuid, _))| (*uuid, (component, fields[place.min(1)])));
+        named.chain([mesh])
     }
 
     fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {

@@ -1,4 +1,5 @@
 //! Image files as textures and materials.
+#![expect(clippy::unwrap_used, reason = "the helpers are part of the tests")]
 
 use std::fs;
 use std::path::Path;
@@ -73,6 +74,22 @@ fn depth_and_flags_decide_between_a_texture_and_a_heightmap() {
             .failure(1, "heightmap");
     }
     assert_eq!(assets(&server).len(), 1);
+}
+
+#[test]
+fn a_deep_grey_map_stays_a_texture_and_a_named_heightmap_leaves_its_set() {
+    let server = Server::with_template("empty");
+    let entities = || server.link().status().unwrap().entity_count;
+    let (folder, before) = (server.scratch().join("maps"), entities());
+    let color = write(&folder.join("rock_color.png"), [9; 3]);
+    let [rough, disp, height] = ["rough", "disp", "height"]
+        .map(|map| write_deep_grey(&folder.join(format!("rock_{map}.png"))));
+    server.run(&["import", &color, &rough, &disp]).success();
+    assert_eq!(server.json(&["import", &rough])["assets"], "unchanged");
+    server.run(&["import", folder.to_str().unwrap()]).success();
+    assert_eq!(entities(), before);
+    server.run(&["import", &height, &color]).success();
+    assert_eq!(entities(), before + 1);
 }
 
 #[test]

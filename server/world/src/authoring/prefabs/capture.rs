@@ -1,7 +1,7 @@
 //! From edits of an instance's entities to overrides.
 
 use jarvig_protocol::ErrorKind::{InvalidValue, Unsupported};
-use jarvig_protocol::components::{Described, SpotLight, Terrain};
+use jarvig_protocol::components::{Described, Solid, SpotLight, Terrain};
 use jarvig_protocol::prefab::{OverrideKey, Prefab, Property};
 use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, Refusal, TypeId, limits};
 
@@ -44,6 +44,13 @@ impl Transaction<'_> {
             this.write_override(&placed, source, property, value)?;
             match component {
                 SpotLight::TYPE => this.sync_cones(&placed, entity),
+                // Styles go by the numbers of faces, which the prefab's shape could change.
+                Solid::TYPE if field == Solid::FACES => {
+                    let shape = this.target(entity)?.owns.component(component);
+                    let shape = shape.map(|data| data.stored(Solid::SHAPE).clone());
+                    let property = Property::Field(component, Solid::SHAPE);
+                    this.write_override(&placed, source, property, shape)
+                }
                 _ => Ok(()),
             }
         })

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use jarvig_protocol::components::{Described, Solid};
 use jarvig_protocol::prefab::{INSTANCE, Override, OverrideKey, Property};
 use jarvig_protocol::{EntityUuid, Refusal};
 
@@ -38,6 +39,16 @@ impl Transaction<'_> {
             } else if *value != change.old && held.insert(key) {
                 blockers.push(self.override_blocker(change.part, change.key, "changed it"));
             }
+        }
+        // A solid's shape and the styles of its faces are reverted together or not at all.
+        for (root, OverrideKey { source, property }) in held {
+            let other = match property {
+                Property::Field(Solid::TYPE, Solid::SHAPE) => Solid::FACES,
+                Property::Field(Solid::TYPE, Solid::FACES) => Solid::SHAPE,
+                _ => continue,
+            };
+            let property = Property::Field(Solid::TYPE, other);
+            wanted.remove(&(root, OverrideKey { source, property }));
         }
         wanted
     }
