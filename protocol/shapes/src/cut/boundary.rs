@@ -2,6 +2,7 @@
 
 use super::exact::{Polygon, Space};
 use super::pieces::Piece;
+use crate::Aabb;
 
 /// Which sides of a plane a piece can fill next to it.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,18 +25,27 @@ fn fills(piece: &Piece, polygon: &Polygon) -> Fills {
         .unwrap_or(Fills::Both)
 }
 
-/// Takes what is within a piece out of `polygons`, and returns it.
-fn take_within(space: &mut Space, polygons: &mut Vec<Polygon>, piece: &Piece) -> Vec<Polygon> {
+/// Some of a face, with the box around it.
+type Part = (Aabb, Polygon);
+
+fn part(space: &Space, polygon: Polygon) -> Part {
+    (space.bounds(&polygon), polygon)
+}
+
+/// Takes what is within a piece out of `parts`, and returns it.
+fn take_within(space: &mut Space, parts: &mut Vec<Part>, piece: &Piece) -> Vec<Part> {
     let (mut within, mut rest) = (Vec::new(), Vec::new());
-    space.work += polygons.len();
-    polygons.retain(|polygon| {
-        let is_near = space.bounds(polygon).meets(&piece.bounds);
-        let inside = is_near
-            .then(|| space.clip(polygon, &piece.planes, &mut rest))
-            .flatten();
-        inside.map(|inside| within.push(inside)).is_none()
-    });
-    polygons.append(&mut rest);
+    space.work += parts.len();
+    for place in (0..parts.len()).rev() {
+        let (bounds, polygon) = &parts[place];
+        if bounds.meets(&piece.bounds)
+            && let Some(inside) = space.clip(polygon, &piece.planes, &mut rest)
+        {
+            within.push(part(space, inside));
+            parts.swap_remove(place);
+        }
+    }
+    parts.extend(rest.into_iter().map(|polygon| part(space, polygon)));
     within
 }
 
@@ -56,7 +66,7 @@ fn near<'a>(
 }
 
 /// Takes away what the other pieces of its own set cover. Of two faces in one place, the first stays.
-fn expose(space: &mut Space, parts: &mut Vec<Polygon>, face: &Polygon, own: usize, set: &[Piece]) {
+fn expose(space: &mut Space, parts: &mut Vec<Part>, face: &Polygon, own: usize, set: &[Piece]) {
     for (index, piece, fills) in near(space, face, set) {
         if index != own && (fills != Fills::Behind || index < own) {
             take_within(space, parts, piece);
@@ -81,20 +91,24 @@ pub fn boundary(
     };
     for (own, face) in faces(solids) {
         let face = &solids[own].faces[face];
-        let mut parts = vec![face.clone()];
+        let mut parts = vec![part(space, face.clone())];
         expose(space, &mut parts, face, own, solids);
         for (_, cutter, fills) in near(space, face, cutters) {
             if fills != Fills::InFront && space.work <= budget {
                 take_within(space, &mut parts, cutter);
             }
         }
-        found.extend(parts.into_iter().map(|part| (part, solids[own].operand)));
+        found.extend(
+            parts
+                .into_iter()
+                .map(|(_, part)| (part, solids[own].operand)),
+        );
         (space.work <= budget).then_some(())?;
     }
     for (own, face) in faces(cutters) {
         // It shows where there is solid on both of its sides.
         let face = &cutters[own].faces[face];
-        let (mut parts, solids) = (vec![face.clone()], near(space, face, solids));
+        let (mut parts, solids) = (vec![part(space, face.clone())], near(space, face, solids));
         let is_clear = solids.iter().all(|(.., fills)| *fills == Fills::Both);
         for lacking in [Fills::Behind, Fills::InFront]
             .into_iter()
@@ -107,7 +121,11 @@ pub fn boundary(
         if !parts.is_empty() {
             expose(space, &mut parts, face, own, cutters);
         }
-        found.extend(parts.into_iter().map(|part| (part, cutters[own].operand)));
+        found.extend(
+            parts
+                .into_iter()
+                .map(|(_, part)| (part, cutters[own].operand)),
+        );
         (space.work <= budget).then_some(())?;
     }
     Some(found)

@@ -54,19 +54,14 @@ pub struct Polygon {
     pub corners: SmallVec<[(PointId, PlaneId); 8]>,
 }
 
-/// Where a polygon lies.
-pub enum Split {
-    Behind,
-    InFront,
-    Across { behind: Polygon, in_front: Polygon },
-}
-
 /// All the planes and points of one cut.
 pub struct Space {
     planes: Vec<Plane>,
     /// By their distance from the origin, in steps of the tolerance.
     near: HashMap<i64, SmallVec<[PlaneId; 4]>>,
     points: Vec<Point>,
+    /// Room for the side of each corner of a polygon.
+    sides: Vec<i8>,
     /// The box in which planes must agree to be one, and how closely.
     half: DVec3,
     pub tolerance: f64,
@@ -82,6 +77,7 @@ impl Space {
             planes: Vec::new(),
             near: HashMap::default(),
             points: Vec::new(),
+            sides: Vec::new(),
             half,
             tolerance,
             walls: [[PlaneId(0); 2]; 3],
@@ -130,14 +126,17 @@ impl Space {
     /// The planes must meet in one point.
     fn point(&mut self, planes: [PlaneId; 3]) -> PointId {
         let [a, b, c] = planes.map(|id| &self.planes[id.0 as usize]);
-        let crossed = [(b, c), (c, a), (a, b)].map(|(u, v)| u.normal.cross(v.normal).to_array());
-        let weight = dot(a.normal.to_array(), crossed[0].map(i128::from));
-        let distances = [a, b, c].map(|plane| plane.distance * weight.signum() as i64);
-        let scaled = [0, 1, 2].map(|axis| dot(distances, crossed.map(|it| it[axis].into())));
+        let across = |u: &Plane, v: &Plane| u.normal.cross(v.normal);
+        let (bc, ca, ab) = (across(b, c), across(c, a), across(a, b));
+        let weight = product(a.normal, bc);
+        let distances = I64Vec3::new(a.distance, b.distance, c.distance) * weight.signum() as i64;
+        let along = |axis: usize| product(distances, I64Vec3::new(bc[axis], ca[axis], ab[axis]));
+        let scaled = [along(0), along(1), along(2)];
+        let rough = DVec3::new(float(scaled[0]), float(scaled[1]), float(scaled[2]));
         self.points.push(Point {
             scaled,
             weight: weight.abs(),
-            rough: DVec3::from(scaled.map(|it| it as f64)) / weight.abs() as f64,
+            rough: rough / float(weight.abs()),
             planes,
         });
         self.points.len() as PointId - 1
@@ -148,7 +147,7 @@ impl Space {
         let (point, plane) = (&self.points[point as usize], &self.planes[plane.0 as usize]);
         let height = plane.rough.0.dot(point.rough) - plane.rough.1;
         if height.abs() > 1e-9 {
-            return height.signum() as i8;
+            return if height > 0.0 { 1 } else { -1 };
         }
         let exact = dot(plane.normal.to_array(), point.scaled);
         (exact - i128::from(plane.distance) * point.weight).signum() as i8
@@ -206,41 +205,41 @@ impl Space {
         }
     }
 
-    /// `by` is not the polygon's own plane.
-    pub fn split(&mut self, polygon: &Polygon, by: PlaneId) -> Split {
-        let count = polygon.corners.len();
-        self.work += count;
-        let sides: SmallVec<[i8; 16]> = polygon
-            .corners
-            .iter()
-            .map(|(id, _)| self.side(*id, by))
-            .collect();
-        if !sides.contains(&-1) {
-            return Split::InFront;
-        } else if !sides.contains(&1) {
-            return Split::Behind;
+    /// Whether a polygon reaches behind a plane, and whether in front of it. Fills `sides`.
+    fn classify(&mut self, polygon: &Polygon, by: PlaneId) -> [bool; 2] {
+        self.work += polygon.corners.len();
+        self.sides.clear();
+        let mut reaches = [false; 2];
+        for (id, _) in polygon.corners.as_slice() {
+            let side = self.side(*id, by);
+            reaches = [reaches[0] | (side < 0), reaches[1] | (side > 0)];
+            self.sides.push(side);
         }
-        let mut halves = [-1, 1].map(|sign| (sign, SmallVec::new()));
+        reaches
+    }
+
+    /// The halves of a polygon that has just been classified: behind the plane, and in front.
+    fn split(&mut self, polygon: &Polygon, by: PlaneId) -> [Polygon; 2] {
+        let empty = || Polygon {
+            plane: polygon.plane,
+            corners: SmallVec::new(),
+        };
+        let mut halves = [empty(), empty()];
         for (index, &(point, edge)) in polygon.corners.iter().enumerate() {
-            let (here, next) = (sides[index], sides[(index + 1) % count]);
+            let here = self.sides[index];
+            let next = *self.sides.get(index + 1).unwrap_or(&self.sides[0]);
             let crossing = (here * next < 0).then(|| self.point([polygon.plane, edge, by]));
-            for (sign, corners) in &mut halves {
-                let onward = if next == *sign { edge } else { by };
-                if here == *sign {
-                    corners.push((point, edge));
+            for (sign, half) in [-1, 1].into_iter().zip(&mut halves) {
+                if here == sign {
+                    half.corners.push((point, edge));
                 }
-                corners.extend(
-                    crossing
-                        .or((here == 0).then_some(point))
-                        .map(|at| (at, onward)),
-                );
+                if let Some(at) = crossing.or((here == 0).then_some(point)) {
+                    half.corners
+                        .push((at, if next == sign { edge } else { by }));
+                }
             }
         }
-        let [behind, in_front] = halves.map(|(_, corners)| Polygon {
-            plane: polygon.plane,
-            corners,
-        });
-        Split::Across { behind, in_front }
+        halves
     }
 
     /// The part of a polygon that is behind all of these planes but its own. The other parts are added
@@ -251,21 +250,36 @@ impl Space {
         planes: &[PlaneId],
         rest: &mut Vec<Polygon>,
     ) -> Option<Polygon> {
-        let (mut inside, known) = (polygon.clone(), rest.len());
+        let (mut inside, known) = (None, rest.len());
         for &plane in planes.iter().filter(|id| id.0 >> 1 != polygon.plane.0 >> 1) {
-            match self.split(&inside, plane) {
-                Split::Behind => {}
-                Split::InFront => {
+            let left = inside.as_ref().unwrap_or(polygon);
+            match self.classify(left, plane) {
+                [true, false] => {}
+                [false, _] => {
                     rest.truncate(known);
                     return None;
                 }
-                Split::Across { behind, in_front } => {
+                [true, true] => {
+                    let [behind, in_front] = self.split(left, plane);
                     rest.push(in_front);
-                    inside = behind;
+                    inside = Some(behind);
                 }
             }
         }
-        Some(inside)
+        inside.or_else(|| Some(polygon.clone()))
+    }
+}
+
+fn product(a: I64Vec3, b: I64Vec3) -> i128 {
+    dot(a.to_array(), [b.x.into(), b.y.into(), b.z.into()])
+}
+
+/// Within two roundings of `value as f64`, which is a slow call.
+fn float(value: i128) -> f64 {
+    let (high, low) = ((value >> 62) as i64, (value & ((1 << 62) - 1)) as i64);
+    match i64::try_from(value) {
+        Ok(small) => small as f64,
+        Err(_) => high as f64 * (1_u64 << 62) as f64 + low as f64,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Making polygons share their vertices, so that the surface stays closed when those are rounded.
 
 use foldhash::HashMap;
+use glam::IVec3;
 use jarvig_schema::solid::polygon::edges;
 use smallvec::SmallVec;
 
@@ -8,6 +9,12 @@ use super::exact::{PointId, Polygon, Space};
 
 /// A point of the grid.
 pub type Rounded = [i32; 3];
+
+/// Sorts the points of each line along an axis next to each other.
+fn line_key(at: Rounded, axis: usize) -> u128 {
+    let part = |next: usize| u128::from(at[(axis + next) % 3].abs_diff(i32::MIN));
+    part(1) << 64 | part(2) << 32 | part(0)
+}
 
 /// The corners of each polygon, with every vertex that lies on one of its edges. `is_flipped` says
 /// which are to face the other way.
@@ -50,10 +57,10 @@ pub fn weld(space: &Space, polygons: &[(&Polygon, bool)]) -> Vec<Vec<Rounded>> {
     let mut ends: Vec<u32> = surplus.keys().flatten().copied().collect();
     ends.sort_unstable();
     ends.dedup();
-    let along = [0, 1, 2].map(|axis| {
-        let mut sorted =
-            Vec::from_iter(ends.iter().map(|id| (vertices[*id as usize].1[axis], *id)));
-        sorted.sort_unstable();
+    let lines = [0, 1, 2].map(|axis| {
+        let keyed = |id: &u32| (line_key(vertices[*id as usize].1, axis), *id);
+        let mut sorted = Vec::from_iter(ends.iter().map(keyed));
+        sorted.sort_unstable_by_key(|(key, _)| *key);
         sorted
     });
 
@@ -65,23 +72,27 @@ pub fn weld(space: &Space, polygons: &[(&Polygon, bool)]) -> Vec<Vec<Rounded>> {
             if !surplus.contains_key(&key(edge)) {
                 continue;
             }
-            let range = |axis: usize| from[axis].min(to[axis])..=from[axis].max(to[axis]);
-            let slices = (0..3).map(|axis| {
-                let (sorted, range) = (&along[axis], range(axis));
-                let sorted = &sorted[sorted.partition_point(|(at, _)| at < range.start())..];
-                &sorted[..sorted.partition_point(|(at, _)| at <= range.end())]
-            });
-            let near = slices.min_by_key(|slice| slice.len()).unwrap_or_default();
-            let between =
-                near.iter()
-                    .map(|(_, id)| vertices[*id as usize])
-                    .filter(|(point, at)| {
-                        (0..3).all(|axis| range(axis).contains(&at[axis]))
-                            && ![from, to].contains(at)
-                            && [*plane, polygon.plane]
-                                .iter()
-                                .all(|plane| space.side(*point, *plane) == 0)
-                    });
+            let (min, max) = (
+                IVec3::from(from).min(to.into()),
+                IVec3::from(from).max(to.into()),
+            );
+            // The list that is sorted first by an axis on which the edge is flat, or else shortest.
+            let size = max - min;
+            let axis = (0..3).min_by_key(|axis| [size[(axis + 1) % 3], size[(axis + 2) % 3]]);
+            let axis = axis.unwrap_or_default();
+            let [low, high] = [min, max].map(|end| line_key(end.into(), axis));
+            let near = &lines[axis][lines[axis].partition_point(|(key, _)| *key < low)..];
+            let between = near
+                .iter()
+                .take_while(|(key, _)| *key <= high)
+                .map(|(_, id)| vertices[*id as usize])
+                .filter(|(point, at)| {
+                    IVec3::from(*at).clamp(min, max) == IVec3::from(*at)
+                        && ![from, to].contains(at)
+                        && [*plane, polygon.plane]
+                            .iter()
+                            .all(|plane| space.side(*point, *plane) == 0)
+                });
             let first = corners.len();
             corners.extend(between.map(|(_, at)| at));
             // Rounding keeps the order of a line's points along each axis.
