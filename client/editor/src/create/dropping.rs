@@ -50,7 +50,8 @@ pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
         kind if kind == AssetKind::Prefab || kind == AssetKind::Mesh && !swaps => {
             let ray = camera.projection().ray(hover.at);
             let parts = (hover.over.into_iter()).flat_map(|entity| scene.parts(entity, 0));
-            let surface = (scene.cast(&ray, parts)).unwrap_or_else(|| ground_ahead(camera, &ray));
+            let surface =
+                (scene.broad_face(&ray, parts)).unwrap_or_else(|| ground_ahead(camera, &ray));
             place(cx, hover.asset.uuid, |own| {
                 let body = match options.turns_to_surface {
                     true => Body::new(own).turned_to(surface.normal),

@@ -253,3 +253,32 @@ fn a_dropped_texture_assigns_a_material_that_has_it() {
     let color = material.material.textures()[0].unwrap().texture;
     assert_eq!((*target, color), (table, texture.0));
 }
+
+#[test]
+fn a_small_facet_of_a_mesh_counts_as_the_broad_face_beside_it_and_a_curve_as_itself() {
+    use glam::DVec3;
+    use jarvig_protocol::builtin::{CYLINDER, SPHERE};
+    for (mesh, is_top) in [(CYLINDER, true), (SPHERE, false)] {
+        let mut world = crate::testing::TestServer::bare();
+        let drawn = MeshRenderer {
+            mesh,
+            ..MeshRenderer::default()
+        };
+        let entity = world.add("Mesh", [0.0; 3], Some(drawn.to_data()));
+        let app = TestApp::on(world);
+        let scene = app.editor().scene();
+        let direction = DVec3::new(0.0, -0.8, -0.6);
+        let origin = DVec3::new(0.01, 0.47, 0.5) - direction * 5.0;
+        let ray = jarvig_view::Ray { origin, direction };
+        let facet = scene.first_hit(&ray).unwrap().normal;
+        let broad = scene
+            .broad_face(&ray, scene.parts(entity, 0))
+            .unwrap()
+            .normal;
+        assert!(facet.y < 0.9);
+        assert!(
+            broad.abs_diff_eq(if is_top { DVec3::Y } else { facet }, 1e-6),
+            "{broad}"
+        );
+    }
+}

@@ -168,7 +168,9 @@ fn duplicate(cx: &mut Context) {
     }
 }
 
-fn duplicate_trees(cx: &mut Context, targets: Vec<EntityUuid>) {
+fn duplicate_trees(cx: &mut Context, mut targets: Vec<EntityUuid>) {
+    let all: HashSet<_> = targets.iter().copied().collect();
+    targets.retain(|it| !(cx.scene().lineage(*it).skip(1)).any(|above| all.contains(&above)));
     let what = cx.describe(&targets) + " with children";
     let copies = Vec::from_iter(targets.iter().map(|_| EntityUuid::random()));
     let commands = [Command::DuplicateTreeAs {

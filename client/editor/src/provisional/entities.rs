@@ -41,6 +41,8 @@ struct Entity {
     /// That of a new block, which may yet be hollowed.
     block: Option<Box<Block>>,
     is_destroyed: bool,
+    /// None of its descendants is at this place or after it.
+    end: usize,
 }
 
 /// Each comes after its parent.
@@ -51,6 +53,8 @@ pub struct Expected {
     /// The poses that the commands so far have given to saved entities.
     moved: HashMap<EntityUuid, Transform>,
     ids: AssetIds,
+    /// The world's lights and markers, once a copy has needed them.
+    classed: Option<HashMap<FrameId, Vec<ComponentData>>>,
 }
 
 fn class_of(components: &[ComponentData]) -> Option<Class> {
@@ -60,12 +64,26 @@ fn class_of(components: &[ComponentData]) -> Option<Class> {
         .min()
 }
 
+fn lights_and_markers(cx: &Context) -> HashMap<FrameId, Vec<ComponentData>> {
+    let mut by_frame = HashMap::<_, Vec<_>>::default();
+    for list in [ComponentList::Lights, ComponentList::Markers] {
+        for record in cx.snapshot().components(list) {
+            by_frame
+                .entry(record.frame)
+                .or_default()
+                .push(record.data.clone());
+        }
+    }
+    by_frame
+}
+
 impl Expected {
     pub fn len(&self) -> usize {
         self.entities.len()
     }
 
     pub fn truncate(&mut self, count: usize) {
+        self.classed = None;
         for entity in self.entities.drain(count.min(self.entities.len())..) {
             if self
                 .places
@@ -259,7 +277,13 @@ impl Expected {
         }
     }
 
-    fn push(&mut self, entity: Entity) -> &mut Entity {
+    fn push(&mut self, mut entity: Entity) -> &mut Entity {
+        entity.end = self.len() + 1;
+        let mut parent = entity.parent;
+        while let Parent::Expected(above) = parent {
+            self.entities[above].end = entity.end;
+            parent = self.entities[above].parent;
+        }
         self.places
             .entry(entity.shown.entity)
             .or_insert(self.entities.len());
@@ -280,6 +304,7 @@ impl Expected {
             row: None,
             block: None,
             is_destroyed: false,
+            end: 0,
         })
     }
 
@@ -313,7 +338,7 @@ impl Expected {
         let root = self.len();
         if let Some(&first) = self.places.get(&source) {
             let mut copies = HashMap::default();
-            for place in first..root {
+            for place in first..self.entities[first].end.min(root) {
                 let mut entity = self.entities[place].clone();
                 if place > first {
                     let Parent::Expected(above) = entity.parent else {
@@ -331,17 +356,7 @@ impl Expected {
             return Some(());
         }
         let (snapshot, mut places) = (cx.snapshot(), HashMap::default());
-        let mut classed = HashMap::<_, Vec<_>>::default();
-        let rows = Vec::from_iter(cx.world.hierarchy.subtree(source).take(DESCENDANTS));
-        if rows
-            .iter()
-            .any(|row| matches!(row.class, Some(Class::Light | Class::Spawn)))
-        {
-            let lists = [ComponentList::Lights, ComponentList::Markers]
-                .map(|list| snapshot.components(list));
-            (lists.into_iter().flatten())
-                .for_each(|it| classed.entry(it.frame).or_default().push(it));
-        }
+        let rows = cx.world.hierarchy.subtree(source).take(DESCENDANTS);
         for row in rows {
             let parent = match row.uuid == source {
                 true => self.parent(cx, row.parent)?,
@@ -349,18 +364,26 @@ impl Expected {
             };
             let local = self.pose(cx, row.uuid)?.clone();
             places.insert(row.uuid, self.len());
+            let classed = match row.class {
+                Some(Class::Light | Class::Spawn) => {
+                    let all = self.classed.get_or_insert_with(|| lights_and_markers(cx));
+                    all.get(&row.frame).cloned().unwrap_or_default()
+                }
+                _ => Vec::new(),
+            };
             let shown = &mut self.add(cx, copy, parent, &[]).shown;
             let instances = snapshot
                 .instances_in(row.frame)
                 .map(|instance| instance.record);
-            let components =
-                (snapshot.data_in(row.frame)).chain(classed.remove(&row.frame).unwrap_or_default());
+            let data = snapshot
+                .data_in(row.frame)
+                .map(|record| record.data.clone());
             shown.local = local;
             shown.instances = instances
                 .filter(|record| record.chunk.is_none())
                 .cloned()
                 .collect();
-            shown.components = components.map(|record| record.data.clone()).collect();
+            shown.components = data.chain(classed).collect();
             if row.uuid == source {
                 self.entities[root].row = Some((row.name.to_string(), row.class));
             }

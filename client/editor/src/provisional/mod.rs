@@ -28,8 +28,8 @@ pub fn register(registry: &mut Registry) {
 /// colleagues'.
 #[derive(Default)]
 pub struct Provisionals {
-    /// Oldest first.
-    requests: Vec<(RequestId, Vec<Command>)>,
+    /// Oldest first, each with whether it makes an entity.
+    requests: Vec<(RequestId, Vec<Command>, bool)>,
     expected: Expected,
     is_stale: bool,
     /// How many entities are the requests', and how many are those and the sketch's.
@@ -43,17 +43,26 @@ pub struct Provisionals {
 }
 
 impl Provisionals {
+    fn expects_any(&self) -> bool {
+        self.requests.iter().any(|(.., makes_one)| *makes_one)
+    }
+
     /// Only the requests' entities are rows, and so can be selected and moved.
     fn read_requests(&mut self, cx: &mut Context) {
         self.expected = Expected::default();
-        let mut standing = Vec::<&[Command]>::new();
-        for (_, commands) in &self.requests {
+        let (mut standing, mut undone) = (Vec::<&[Command]>::new(), Vec::new());
+        for (_, commands, _) in &self.requests {
             match commands[..] {
-                [Command::Undo] => drop(standing.pop()),
-                _ => standing.push(commands),
+                [Command::Undo] => undone.extend(standing.pop()),
+                [Command::Redo] => standing.extend(undone.pop()),
+                [Command::Lock { .. }] => {}
+                _ => {
+                    standing.push(commands);
+                    undone.clear();
+                }
             }
         }
-        if standing.iter().copied().flatten().any(entities::makes_one) {
+        if self.expects_any() {
             (standing.into_iter().flatten()).for_each(|command| self.expected.read(cx, command));
         }
         self.expected.drop_destroyed();
@@ -105,14 +114,15 @@ impl Provisionals {
 impl Feature for Provisionals {
     fn sent(&mut self, request: RequestId, commands: &[Command]) {
         if commands.len() <= COMMANDS {
-            self.requests.push((request, commands.to_vec()));
-            self.is_stale |= self.ends[0] > 0 || commands.iter().any(entities::makes_one);
+            let makes_one = commands.iter().any(entities::makes_one);
+            self.requests.push((request, commands.to_vec(), makes_one));
+            self.is_stale |= self.expects_any();
         }
     }
 
     fn answered(&mut self, _: &mut Context, request: &Request, _: &Answer) {
-        self.requests.retain(|(id, _)| *id != request.id);
-        self.is_stale |= self.ends[0] > 0;
+        self.requests.retain(|(id, ..)| *id != request.id);
+        self.is_stale |= self.ends[0] > 0 || self.expects_any();
     }
 
     fn link_event(&mut self, cx: &mut Context, event: &LinkEvent) {

@@ -156,3 +156,20 @@ fn a_colleagues_gesture_shows_as_it_is_made_unless_the_server_would_refuse_it() 
     assert_eq!(show(stroke(3)), (0, 3.0));
     assert_eq!(show(Vec::new()), (0, 0.0));
 }
+
+#[test]
+fn offline_undo_and_redo_bring_back_a_new_block() {
+    let mut app = TestApp::on(TestServer::bare());
+    app.server().go_offline();
+    app.wait();
+    app.key(Key::B);
+    app.key(Key::Delete);
+    let steps = [(CTRL, 1), (CTRL, 0), (CTRL_SHIFT, 1)];
+    for (modifiers, shown) in steps {
+        app.press(modifiers, Key::Z);
+        assert_eq!(app.instances(), shown);
+    }
+    app.elsewhere(TestServer::go_online);
+    app.serve_all();
+    assert_eq!(app.instances(), 1);
+}

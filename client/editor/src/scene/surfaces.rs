@@ -18,6 +18,10 @@ const TOUCHING: f64 = 0.15;
 /// The most instances that are tried as hiding one marker.
 const OCCLUDERS: usize = 4096;
 
+/// How many metres beside a ray a mesh is looked at, and the share of that which makes a face broad.
+const AROUND: [f64; 7] = [0.0, 0.1, -0.1, 0.2, -0.2, 0.3, -0.3];
+const BROAD: f64 = 0.25;
+
 /// Where a ray meets the plane of the ground grid.
 pub fn ground(ray: &Ray) -> Option<Hit> {
     let distance = ray.meets_plane(DVec3::ZERO, DVec3::Y)?;
@@ -68,6 +72,50 @@ impl<'a> Scene<'a> {
             distance: hit.distance + skipped,
             ..hit
         })
+    }
+
+    /// Likewise, but on a small facet of a mesh, such as a brick's edge, it is the broad face around that.
+    pub fn broad_face(
+        self,
+        ray: &Ray,
+        among: impl Iterator<Item = RenderInstance<'a>>,
+    ) -> Option<Hit> {
+        let cast = |ray: &Ray, instance| self.cast(ray, [instance].into_iter());
+        let hits = among.filter_map(|instance| Some((cast(ray, instance)?, instance)));
+        let (hit, instance) = hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))?;
+        if !instance.record.draws_its_mesh() {
+            return Some(hit);
+        }
+        let (right, up) = ray.direction.any_orthonormal_pair();
+        let beside = |x: f64, y: f64| Ray {
+            origin: ray.origin + right * x + up * y,
+            ..*ray
+        };
+        let rays = AROUND.iter().flat_map(|x| AROUND.map(|y| beside(*x, y)));
+        let around = Vec::from_iter(rays.filter_map(|ray| cast(&ray, instance)));
+        let area = |of: &Hit| 1.0 / of.normal.dot(ray.direction).abs().max(0.2);
+        let whole: f64 = around.iter().map(area).sum();
+        let share = |face: &Hit| {
+            let alike = around
+                .iter()
+                .filter(|other| other.normal.dot(face.normal) > 0.999);
+            alike.map(area).sum::<f64>() / whole
+        };
+        // Of equals, the last is the nearest to the ray.
+        let broadest = around
+            .iter()
+            .rev()
+            .max_by(|a, b| share(a).total_cmp(&share(b)));
+        let broad = broadest.filter(|face| share(&hit) < BROAD && share(face) > BROAD);
+        let on_broad = broad.and_then(|face| {
+            let distance = ray.meets_plane(face.point, face.normal)?;
+            Some(Hit {
+                distance,
+                point: ray.at(distance),
+                normal: face.normal,
+            })
+        });
+        on_broad.or(Some(hit))
     }
 
     /// The nearest surface along a ray that is not hidden.

@@ -228,9 +228,11 @@ fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey, style: Style) -> wgp
         _ => {}
     }
     // Each lies in the plane of a surface that has been drawn, and must win.
-    if matches!(key.phase, Phase::Edges(_) | Phase::Caps(_)) {
-        (depth.bias.constant, depth.bias.slope_scale) = (64, 1.0);
-    }
+    (depth.bias.constant, depth.bias.slope_scale) = match key.phase {
+        Phase::Edges(_) => (64, 1.0),
+        Phase::Caps(_) => (256, 0.05),
+        _ => (0, 0.0),
+    };
     descriptor.depth_stencil = Some(depth);
     descriptor.multisample.count = samples as u32;
     gpu.device.create_render_pipeline(&descriptor)

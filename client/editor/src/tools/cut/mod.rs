@@ -100,9 +100,14 @@ impl Feature for CutTool {
 impl Tool for CutTool {
     fn press(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) -> bool {
         let ray = cx.views.camera(view).projection().ray(pointer.at);
-        let surface = surface_along(cx.scene(), &ray).filter(|_| !pointer.alt);
-        let opening = surface
+        let is_in_reach = |entity| cx.click_target(entity).is_some();
+        let surface = surface_along(cx.scene(), &ray)
+            .filter(|(_, instance)| !pointer.alt && is_in_reach(instance.record.entity));
+        let mut opening = surface
             .map(|(hit, instance)| Opening::new(cx.scene(), &hit, instance, grid(cx, pointer)));
+        if let Some(Some(opening)) = &mut opening {
+            opening.walls.retain(|wall| is_in_reach(wall.entity));
+        }
         let locked = |opening: &Opening| {
             opening
                 .walls

@@ -78,7 +78,8 @@ fn passage(scene: Scene<'_>, instance: RenderInstance<'_>, ray: &Ray, depth: f64
     Some(Wall {
         entity: instance.record.entity,
         cutter: EntityUuid::random(),
-        frame,
+        // Until a room is saved, its walls go by its uuid.
+        frame: scene.world_pose(instance.record.entity)?,
         depths,
         is_round: matches!(
             form.shape,

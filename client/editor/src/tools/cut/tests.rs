@@ -127,3 +127,20 @@ fn two_users_who_cut_one_wall_each_undo_their_own() {
     app.elsewhere(|world| world.change(jarvig_protocol::Command::Undo));
     assert_eq!(holes(&app), [false; 3]);
 }
+
+#[test]
+fn a_room_that_is_not_saved_yet_is_cut_where_the_drag_was() {
+    let mut app = before_walls(&[]);
+    app.server().go_offline();
+    app.wait();
+    app.key(Key::O);
+    app.drag_in_world([-3.0, 0.0, -4.0], [3.0, 0.0, 0.0]);
+    app.key(Key::Enter);
+    assert_eq!(app.depth_at(1.5, 1.5), Some(0.0));
+    app.key(Key::C);
+    app.drag_in_world([1.0, 1.0, 0.0], [2.0, 2.0, 0.0]);
+    assert_eq!(app.depth_at(1.5, 1.5), Some(3.75));
+    app.elsewhere(TestServer::go_online);
+    app.serve_all();
+    assert_eq!(app.depth_at(1.5, 1.5), Some(3.75));
+}

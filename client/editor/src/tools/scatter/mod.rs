@@ -33,6 +33,9 @@ const SCATTER: Action = Action::outside_play("Scatter tool", |cx| {
 .icon(ToolIcon::Scatter)
 .checked(Context::is_using::<ScatterTool>);
 
+/// A stroke that lags behind the pointer does this many frames' work when it is let go.
+const LAST_FRAMES: usize = 50;
+
 pub fn register(registry: &mut Registry) {
     registry.tool(ScatterTool::default());
     registry.menu(Menu::Tools, 160, &[SCATTER]);
@@ -166,6 +169,20 @@ impl ScatterTool {
         }
     }
 
+    /// Does a frame's worth of the stroke. False if that has no room for more.
+    fn place_more(&mut self, cx: &mut Context) -> bool {
+        let room = MOST.saturating_sub(cx.views.sketch.commands.len());
+        let may_place = room > 0 && !self.assets.is_empty();
+        if let Some((stroke, _)) = self.stroke.as_mut().filter(|_| may_place) {
+            for hit in stroke.paint(cx.scene()).iter().take(room) {
+                let asset = &self.assets[stroke.choose(self.assets.len())];
+                let pose = stroke.pose(hit, asset.foot.unwrap_or(0.0));
+                cx.views.sketch.commands.push(asset.command(&pose));
+            }
+        }
+        room > 0
+    }
+
     fn save_placed(&mut self, cx: &mut Context, view: ViewId) {
         let mut commands = cx.views.sketch.commands.clone();
         let base = match &self.assets[..] {
@@ -210,10 +227,8 @@ impl ScatterTool {
             .iter()
             .filter(|(request, entity)| request.is_none() && hierarchy.contains(*entity));
         let mut targets = Vec::from_iter(own.map(|(_, entity)| *entity));
-        let (gone, label): (HashSet<_>, _) = (
-            targets.iter().copied().collect(),
-            format!("Erase {}", cx.describe(&targets)),
-        );
+        let gone: HashSet<_> = self.erased.iter().map(|(_, entity)| *entity).collect();
+        let label = format!("Erase {}", cx.describe(&targets));
         let groups: HashSet<_> = hierarchy
             .infos(&targets)
             .filter_map(|row| row.parent)
@@ -318,7 +333,8 @@ impl Tool for ScatterTool {
             Some(obstacle) => cx.reject_edit(view.into(), obstacle),
             None => {
                 let [seed, _] = jarvig_protocol::hash::uuid_words(Some(EntityUuid::random()));
-                self.stroke = Some((Stroke::new(self.settings, seed), pointer.shift));
+                let gone = self.erased.iter().map(|(_, entity)| *entity).collect();
+                self.stroke = Some((Stroke::new(self.settings, seed, gone), pointer.shift));
             }
         }
         self.stroke.is_some()
@@ -338,13 +354,10 @@ impl Tool for ScatterTool {
                 let is_chosen = |uuid| self.assets.iter().any(|asset| asset.uuid == uuid);
                 (self.assets.is_empty() || asset_of(cx, *entity).is_some_and(is_chosen))
                     && cx.describe_lock(*entity).is_none()
+                    && cx.click_target(*entity).is_some()
             };
-            let erased = Vec::from_iter(
-                stroke
-                    .erase(cx.scene(), aim.point)
-                    .into_iter()
-                    .filter(is_meant),
-            );
+            let erased =
+                Vec::from_iter(stroke.erase(cx.scene(), &aim).into_iter().filter(is_meant));
             if !erased.is_empty() {
                 self.erased
                     .extend(erased.into_iter().map(|entity| (None, entity)));
@@ -352,30 +365,19 @@ impl Tool for ScatterTool {
             }
             return;
         }
-        let room = MOST - cx.views.sketch.commands.len().min(MOST);
-        for hit in stroke
-            .paint(cx.scene(), &aim)
-            .iter()
-            .take(room * usize::from(!self.assets.is_empty()))
-        {
-            let asset = &self.assets[stroke.choose(self.assets.len())];
-            cx.views
-                .sketch
-                .commands
-                .push(asset.command(&stroke.pose(hit, asset.foot.unwrap_or(0.0))));
-        }
-        if room == 0 {
-            cx.show_notice(
-                view.into(),
-                Level::Info,
-                "The stroke has placed as many as one can. Let go, and press again.",
-            );
-        } else if stroke.has_more() {
+        stroke.move_to(&aim);
+        if !self.place_more(cx) {
+            let advice = "The stroke has placed as many as one can. Let go, and press again.";
+            cx.show_notice(view.into(), Level::Info, advice);
+        } else if self.stroke.as_ref().is_some_and(|(it, _)| it.has_more()) {
             cx.request_frame();
         }
     }
 
     fn release(&mut self, cx: &mut Context, view: ViewId, _: Pointer) {
+        for _ in 0..LAST_FRAMES {
+            self.place_more(cx);
+        }
         match &self.stroke {
             Some((_, true)) => self.save_erased(cx, view),
             Some(_) if !cx.views.sketch.commands.is_empty() => self.save_placed(cx, view),

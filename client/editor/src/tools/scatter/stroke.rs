@@ -1,5 +1,6 @@
 //! A stroke of the scatter brush: where it places things, and which it erases.
 
+use std::collections::VecDeque;
 use std::f64::consts::TAU;
 
 use foldhash::{HashMap, HashSet};
@@ -18,6 +19,12 @@ pub const TAG: &str = "scatter";
 pub const MOST: usize = 50_000;
 /// The most places that are tried in one frame. The rest of a large brush fills in over the next.
 const TRIES: usize = 400;
+/// Likewise, the most plots that are looked at.
+const VISITS: usize = 20_000;
+/// In radii: a pointer that goes this much further away at once has gone over an edge.
+const LEAP: f64 = 8.0;
+/// The most dabs that one move of the pointer is divided into.
+const DABS: f64 = 256.0;
 
 /// The scattered entity that an entity is, or is part of.
 pub fn scattered(scene: Scene<'_>, entity: EntityUuid) -> Option<EntityUuid> {
@@ -66,6 +73,30 @@ impl Crowd {
 /// A square of a grid across one axis, which holds one entity at most.
 type Plot = (usize, [i64; 2]);
 
+/// A short part of the brush's way.
+#[derive(Clone, Copy)]
+struct Dab {
+    from: DVec3,
+    to: Hit,
+    /// How many of its plots have been looked at.
+    visited: i64,
+}
+
+impl Dab {
+    fn nearest(&self, point: DVec3) -> DVec3 {
+        let way = self.to.point - self.from;
+        let share = (point - self.from).dot(way) / way.length_squared().max(1e-12);
+        self.from + way * share.clamp(0.0, 1.0)
+    }
+
+    fn bounds(&self, radius: f64) -> Aabb {
+        Aabb {
+            min: self.from.min(self.to.point) - radius,
+            max: self.from.max(self.to.point) + radius,
+        }
+    }
+}
+
 pub struct Stroke {
     settings: Settings,
     random: fastrand::Rng,
@@ -75,12 +106,15 @@ pub struct Stroke {
     pub found: HashMap<EntityUuid, DVec3>,
     crowd: Crowd,
     taken: HashSet<Plot>,
-    /// Where it last dabbed, and whether it has tried all places there.
-    last: Option<(DVec3, bool)>,
+    /// What earlier strokes have erased, though the server has yet to say so.
+    gone: HashSet<EntityUuid>,
+    last: Option<Hit>,
+    /// Those that it has yet to finish, oldest first.
+    dabs: VecDeque<Dab>,
 }
 
 impl Stroke {
-    pub fn new(settings: Settings, seed: u64) -> Self {
+    pub fn new(settings: Settings, seed: u64, gone: HashSet<EntityUuid>) -> Self {
         Self {
             settings,
             random: fastrand::Rng::with_seed(seed),
@@ -91,7 +125,9 @@ impl Stroke {
                 cells: HashMap::default(),
             },
             taken: HashSet::default(),
+            gone,
             last: None,
+            dabs: VecDeque::new(),
         }
     }
 
@@ -144,76 +180,98 @@ impl Stroke {
             .or_else(|| crate::scene::ground(ray))
     }
 
-    /// The way from its last dab to this one.
-    fn sweep(&mut self, to: DVec3) -> ([DVec3; 2], Aabb) {
-        let radius = self.settings.radius;
-        // Over an edge, the pointer jumps to what lies far behind.
-        let from = self
-            .last
-            .map(|(at, _)| at)
-            .filter(|at| at.distance(to) < 8.0 * radius)
-            .unwrap_or(to);
-        self.last = Some((to, true));
-        (
-            [from, to],
-            Aabb {
-                min: from.min(to) - radius,
-                max: from.max(to) + radius,
+    /// Adds the way from where the brush last was.
+    pub fn move_to(&mut self, to: &Hit) {
+        let (last, radius) = (self.last.replace(*to), self.settings.radius);
+        if last.is_some_and(|last| last.point == to.point) {
+            return;
+        }
+        let last = last.filter(|last| (last.distance - to.distance).abs() < LEAP * radius);
+        let from = last.map_or(to.point, |last| last.point);
+        let count = (from.distance(to.point) / (2.0 * radius))
+            .ceil()
+            .clamp(1.0, DABS);
+        let at = |step: u32| to.point + (from - to.point) * (1.0 - f64::from(step) / count);
+        self.dabs.extend((0..count as u32).map(|step| Dab {
+            from: at(step),
+            to: Hit {
+                point: at(step + 1),
+                ..*to
             },
-        )
+            visited: 0,
+        }));
     }
 
     /// The scattered entities that are under the brush on its way to a point.
-    pub fn erase(&mut self, scene: Scene<'_>, to: DVec3) -> Vec<EntityUuid> {
-        let (way, around) = self.sweep(to);
-        self.surfaces(scene, |bounds| bounds.meets(&around));
-        let radius = self.settings.radius;
-        let under = self
-            .found
-            .extract_if(|_, at| nearest_on(way, *at).distance(*at) <= radius);
-        under.map(|(entity, _)| entity).collect()
+    pub fn erase(&mut self, scene: Scene<'_>, to: &Hit) -> Vec<EntityUuid> {
+        self.move_to(to);
+        let (radius, mut erased) = (self.settings.radius, Vec::new());
+        while let Some(dab) = self.dabs.pop_front() {
+            self.surfaces(scene, |bounds| bounds.meets(&dab.bounds(radius)));
+            let under = (self.found).extract_if(|_, at| dab.nearest(*at).distance(*at) <= radius);
+            erased.extend(
+                under
+                    .map(|(entity, _)| entity)
+                    .filter(|entity| self.gone.insert(*entity)),
+            );
+        }
+        erased
     }
 
     /// Whether a brush that is held still would place more.
     pub fn has_more(&self) -> bool {
-        self.last.is_some_and(|(_, is_done)| !is_done)
+        !self.dabs.is_empty()
     }
 
-    /// The surfaces' points at which the brush places something on its way to `to`.
-    pub fn paint(&mut self, scene: Scene<'_>, to: &Hit) -> Vec<Hit> {
-        if self.last == Some((to.point, true)) {
-            return Vec::new();
+    /// The next of the surfaces' points at which the brush places something.
+    pub fn paint(&mut self, scene: Scene<'_>) -> Vec<Hit> {
+        let (mut hits, mut left) = (Vec::new(), [TRIES, VISITS]);
+        while let Some(dab) = self.dabs.pop_front() {
+            if let Some(rest) = self.fill(scene, dab, &mut left, &mut hits) {
+                self.dabs.push_front(rest);
+                break;
+            }
         }
-        let (way, around) = self.sweep(to.point);
+        hits
+    }
+
+    /// Gives back what is left of a dab when the tries or the visits have run out.
+    fn fill(
+        &mut self,
+        scene: Scene<'_>,
+        dab: Dab,
+        [tries, visits]: &mut [usize; 2],
+        hits: &mut Vec<Hit>,
+    ) -> Option<Dab> {
+        let (to, radius, pitch) = (&dab.to, self.settings.radius, self.pitch());
+        let around = dab.bounds(radius);
         let surfaces = self.surfaces(scene, |bounds| bounds.meets(&around));
-        let axis = if to.normal.y.abs() > 0.3 {
-            1
-        } else {
-            to.normal.abs().max_position()
+        let axis = match to.normal.y.abs() > 0.3 {
+            true => 1,
+            false => to.normal.abs().max_position(),
         };
-        let (outward, radius, pitch) = (
-            DVec3::AXES[axis] * to.normal[axis].signum(),
-            self.settings.radius,
-            self.pitch(),
-        );
+        let outward = DVec3::AXES[axis] * to.normal[axis].signum();
         let [(_, low), (_, high)] = [around.min, around.max].map(|at| self.plot(axis, at));
-        let (mut hits, mut tries) = (Vec::new(), 0);
-        for plot in (low[0]..=high[0]).flat_map(|u| (low[1]..=high[1]).map(move |v| (axis, [u, v])))
-        {
+        let [rows, columns] = [0, 1].map(|side| high[side] - low[side] + 1);
+        for visited in dab.visited..rows.saturating_mul(columns) {
+            if *tries == 0 || *visits == 0 {
+                return Some(Dab { visited, ..dab });
+            }
+            *visits -= 1;
+            let plot = (
+                axis,
+                [low[0] + visited / columns, low[1] + visited % columns],
+            );
             let mut at = to.point;
             for next in [1, 2] {
                 at[(axis + next) % 3] = (plot.1[next - 1] as f64 + self.random.f64()) * pitch;
             }
-            let centre = nearest_on(way, at);
+            let centre = dab.nearest(at);
             at[axis] = centre[axis];
-            if at.distance_squared(centre) > radius * radius || self.taken.contains(&plot) {
+            if at.distance_squared(centre) > radius * radius || !self.taken.insert(plot) {
                 continue;
-            } else if tries == TRIES {
-                self.last = Some((way[0].lerp(way[1], 0.5), false));
-                break;
             }
-            tries += 1;
-            self.taken.insert(plot);
+            *tries -= 1;
             // From the open side of the surface, but from no further than a roof might be.
             let hit = [0.5_f64.min(radius), radius].into_iter().find_map(|lift| {
                 let ray = Ray {
@@ -239,7 +297,7 @@ impl Stroke {
                 hits.push(hit);
             }
         }
-        hits
+        None
     }
 
     /// One of so many assets.
@@ -265,11 +323,4 @@ impl Stroke {
             scale: [millimetres(scale); 3],
         }
     }
-}
-
-fn nearest_on([from, to]: [DVec3; 2], point: DVec3) -> DVec3 {
-    from.lerp(
-        to,
-        ((point - from).dot(to - from) / from.distance_squared(to).max(1e-12)).clamp(0.0, 1.0),
-    )
 }

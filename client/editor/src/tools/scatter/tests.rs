@@ -168,3 +168,40 @@ fn two_users_who_scatter_in_one_place_each_undo_their_own() {
     app.elsewhere(|world| world.execute(COLLEAGUE, "", &[Command::Undo]));
     assert_eq!(app.scattered().len(), 0);
 }
+
+#[test]
+fn two_erasing_strokes_that_overlap_are_both_saved_after_a_time_offline() {
+    let mut app = with_brush(Settings::default());
+    let before = app.editor().world.hierarchy.entity_count();
+    app.brush_along(PLAIN, [-10.0, 10.0]);
+    app.let_go(PointerButton::Primary);
+    app.serve_all();
+    app.server().go_offline();
+    app.wait();
+    for way in [[-18.0, 0.0], [-5.0, 18.0]] {
+        app.intend(Intent::with(|tool: &mut ScatterTool, _| {
+            tool.settings.radius = 10.0
+        }));
+        app.brush_along(SHIFT, way);
+        app.let_go(PointerButton::Primary);
+    }
+    app.elsewhere(TestServer::go_online);
+    app.serve_all();
+    assert_eq!(app.editor().world.hierarchy.entity_count(), before);
+}
+
+#[test]
+fn a_quick_stroke_of_a_small_dense_brush_leaves_no_gap() {
+    let mut app = with_brush(Settings {
+        radius: 0.5,
+        density: 2500.0,
+        spacing: 0.0,
+        ..Settings::default()
+    });
+    app.brush_along(PLAIN, [-15.0, 15.0]);
+    app.let_go(PointerButton::Primary);
+    let placed = app.scattered();
+    for x in -14..14 {
+        assert!(placed.iter().any(|(at, _)| at.x.floor() as i32 == x), "{x}");
+    }
+}
