@@ -6,7 +6,8 @@ use jarvig_protocol::components::Path;
 use jarvig_view::{Projection, Ray};
 
 use crate::framework::{Context, Pointer};
-use crate::scene::{GizmoMode, Scene, ground, rest, round_to};
+use crate::scene::{Scene, ground, rest, round_to};
+use crate::tools::draw::grid;
 use crate::viewport::{distance_to_line, path_lines};
 
 /// How near the pointer must be to a point, and to the line, in points of the screen.
@@ -119,11 +120,6 @@ impl Grip {
             }
         }
     }
-}
-
-fn grid(cx: &Context, pointer: Pointer) -> Option<f64> {
-    let options = cx.views.options;
-    (options.snaps != pointer.ctrl).then(|| options.steps.of(GizmoMode::Move))
 }
 
 fn on_surface(cx: &Context, ray: &Ray, pointer: Pointer) -> Option<DVec3> {

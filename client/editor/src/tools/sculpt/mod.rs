@@ -22,6 +22,9 @@ use crate::theme;
 use crate::viewport::VIEW_HELP;
 use crate::widgets::tool_icons::ToolIcon;
 
+/// What paint and holes start with, in metres: about a path, or the mouth of a cave.
+const FINE_RADIUS: f64 = 2.0;
+
 const SCULPT: Action = Action::outside_play("Sculpt tool", |cx| use_mode(cx, Mode::Sculpt))
     .key(PLAIN, Key::T)
     .icon(ToolIcon::Sculpt)
@@ -66,7 +69,13 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn use_mode(cx: &mut Context, mode: Mode) {
-    cx.with(|tool: &mut SculptTool, _| tool.mode = mode);
+    cx.with(|tool: &mut SculptTool, _| {
+        if (tool.mode == Mode::Sculpt) != (mode == Mode::Sculpt) {
+            let other = tool.other_radius.replace(tool.brush.radius);
+            tool.brush.radius = other.unwrap_or(FINE_RADIUS);
+        }
+        tool.mode = mode;
+    });
     cx.use_tool::<SculptTool>();
 }
 
@@ -95,6 +104,8 @@ enum Mode {
 #[derive(Default)]
 pub struct SculptTool {
     pub brush: BrushSettings,
+    /// Sculpting has one radius, and paint and holes another. This is the one that is not in use.
+    other_radius: Option<f64>,
     paint: PaintSettings,
     mode: Mode,
     last_terrain: Option<EntityUuid>,
@@ -179,7 +190,12 @@ impl Feature for SculptTool {
     }
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
-        settings.insert("brush".into(), serde_json::json!(self.brush));
+        let sculpting = self.other_radius.filter(|_| self.mode != Mode::Sculpt);
+        let brush = BrushSettings {
+            radius: sculpting.unwrap_or(self.brush.radius),
+            ..self.brush
+        };
+        settings.insert("brush".into(), serde_json::json!(brush));
         if self.paint != PaintSettings::default() {
             settings.insert("terrain_paint".into(), serde_json::json!(self.paint));
         }

@@ -236,3 +236,16 @@ fn a_ramp_follows_the_pointer_and_is_sent_as_its_two_ends() {
     assert_eq!(app.last_stroke().dabs.len(), 2);
     assert_eq!(ramp.heights, app.last_stroke().apply(&hill));
 }
+
+#[test]
+fn paint_has_a_radius_of_its_own() {
+    let mut app = at_a_terrain();
+    let radius = |app: &TestApp| app.editor().get::<super::SculptTool>().brush.radius;
+    app.press(Modifiers::SHIFT, Key::T);
+    assert_eq!(radius(&app), 2.0);
+    app.key(Key::CloseBracket);
+    app.key(Key::T);
+    assert_eq!(radius(&app), 8.0);
+    app.press(Modifiers::SHIFT, Key::T);
+    assert_eq!(radius(&app), 2.5);
+}

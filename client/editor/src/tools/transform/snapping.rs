@@ -130,7 +130,7 @@ impl Aim {
                 let others = near.filter(|part| {
                     ray.meets_box(&scene.extent(part)) && is_other(part.record.entity)
                 });
-                let hit = scene.cast(&ray, others).or_else(|| ground(&ray))?;
+                let hit = scene.broad_face(&ray, others).or_else(|| ground(&ray))?;
                 let turned = match cx.views.options.turns_to_surface {
                     true => body.turned_to(hit.normal),
                     false => *body,
