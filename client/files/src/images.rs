@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use jarvig_interchange::{
-    HeightmapScale, ImageSet, has_image_extension, is_deep_grey, is_heightmap, is_named_height,
-    is_texture_source,
+    ImageSet, has_image_extension, is_deep_grey, is_heightmap, is_named_height, is_texture_source,
 };
 use jarvig_protocol::Asset;
-
-use super::ImportOptions;
 
 /// What an image is imported as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,10 +22,8 @@ pub(super) fn texture_sets<'a>(
     files: impl Iterator<Item = &'a Path>,
     named: &[PathBuf],
     known: &[Asset],
-    options: &ImportOptions,
+    chosen: Option<ImageUse>,
 ) -> HashMap<PathBuf, Rc<ImageSet>> {
-    let has_scale = options.heightmap_scale != HeightmapScale::default();
-    let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
     let is_terrain = |file: &Path| !is_texture_source(file, known) && is_deep_grey(file);
     let leaves_its_set = |file: &Path| {
         is_named_height(file) && named.iter().any(|path| path == file) && is_terrain(file)

@@ -85,7 +85,9 @@ pub fn import(
     let readable = files.iter().filter(|(_, found)| found.is_ok());
     let readable = readable.map(|(job, _)| job.file.as_path());
     let images = Vec::from_iter(assets.iter().filter(|it| is_from_images(it)).cloned());
-    let sets = texture_sets(readable, paths, &images, &options);
+    let has_scale = options.heightmap_scale != HeightmapScale::default();
+    let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
+    let sets = texture_sets(readable, paths, &images, chosen);
     let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();

@@ -3,14 +3,16 @@
 //!
 //! Stored worlds leave out fields that have their default, so an id or a default never changes.
 
+mod form;
+
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::LazyLock;
 
 use glam::{DAffine3, DQuat};
 use serde::{Deserialize, Serialize};
 
+pub use self::form::BlockForm;
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
-pub use crate::solid::BlockForm;
 use crate::solid::{FaceStyle, Polyhedron};
 use crate::terrain::{Heightfield, Heights, PLANES};
 use crate::value::FieldValue;
@@ -509,6 +511,12 @@ impl Material {
             self.occlusion_texture.as_deref(),
             self.emissive_texture.as_deref(),
         ]
+    }
+}
+
+impl Default for Heightfield {
+    fn default() -> Self {
+        Terrain::default().ground()
     }
 }
 

@@ -22,6 +22,7 @@ pub mod play;
 pub mod prefab;
 pub mod presence;
 pub mod problems;
+mod sculptor;
 pub mod search;
 pub mod solid;
 pub mod terrain;
@@ -39,6 +40,7 @@ pub use ids::{
 pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use number::srgb_to_linear;
 pub use order::OrderKey;
+pub use sculptor::Sculptor;
 pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
 pub use types::{
     AssetKind, FieldInfo, FieldKind, ItemKind, Marker, RenamedOption, TypeInfo, TypeRegistry,

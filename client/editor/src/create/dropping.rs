@@ -92,9 +92,16 @@ pub fn assign(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) ->
         AssetKind::Material => "A material goes onto a mesh, a block or a terrain",
         AssetKind::Mesh => "Select an entity that has a mesh to replace",
     };
-    let records = (entities.iter()).filter_map(|entity| Some(scene.instance(*entity)?.record));
-    let fit = records.filter(|record| kind != AssetKind::Mesh || record.draws_its_mesh());
-    let takers: Vec<_> = fit.map(|record| record.entity).collect();
+    // What draws nothing itself, such as a room, passes a material on to its descendants.
+    let meant = entities.iter().flat_map(|entity| {
+        let own = scene.instance(*entity);
+        let passes_on = own.is_none() && kind != AssetKind::Mesh;
+        let below = passes_on.then(|| scene.parts(*entity, usize::MAX));
+        own.into_iter().chain(below.into_iter().flatten())
+    });
+    let fit = meant.filter(|it| kind != AssetKind::Mesh || it.record.draws_its_mesh());
+    let mut seen = foldhash::HashSet::default();
+    let takers = Vec::from_iter(fit.map(|it| it.record.entity).filter(|it| seen.insert(*it)));
     if takers.is_empty() {
         return Err(lack);
     }

@@ -282,3 +282,18 @@ fn a_small_facet_of_a_mesh_counts_as_the_broad_face_beside_it_and_a_curve_as_its
         );
     }
 }
+
+#[test]
+fn a_material_for_a_room_goes_to_its_floor_ceiling_and_walls() {
+    let mut app = TestApp::on(crate::testing::TestServer::bare());
+    app.key(Key::B);
+    app.serve_all();
+    app.press(Modifiers::SHIFT, Key::H);
+    app.serve_all();
+    let (uuid, kind) = WHITE;
+    let asset = crate::scene::DraggedAsset { uuid, kind };
+    let plan = super::dropping::assign(app.editor().scene(), asset, app.selected());
+    assert!(
+        matches!(plan, Ok((_, super::dropping::DropEffect::Assign(_, takers))) if takers.len() == 6)
+    );
+}

@@ -121,6 +121,8 @@ impl WorldOutlinerModel {
         for slot in new {
             if self.is_instance_root(slot) || self.is_model_root(slot, &imported) {
                 (self.all.listing).set_expanded(&self.all.arena, slot, false);
+            } else if let Some(root) = self.root_opened_by(slot) {
+                (self.all.listing).set_expanded(&self.all.arena, root, false);
             }
         }
     }
@@ -146,6 +148,16 @@ impl WorldOutlinerModel {
         self.all.listing.children(slot).is_some()
             && self.at(slot).is_some_and(|root| !root.is_part)
             && self.beneath(slot).next().is_some_and(|child| child.is_part)
+    }
+
+    /// The root whose first part this is, unless the user has folded or unfolded it. An instance that
+    /// has just been placed has its row before its parts come.
+    fn root_opened_by(&self, slot: Slot) -> Option<Slot> {
+        let node = self.all.arena.get(slot).filter(|node| node.info.is_part)?;
+        let root = self.at(node.parent?).filter(|root| !root.is_part)?;
+        let is_first = self.beneath(node.parent?).next()?.uuid == node.info.uuid;
+        let is_chosen = self.folds.contains_key(&OutlinerNodeId::Entity(root.uuid));
+        node.parent.filter(|_| is_first && !is_chosen)
     }
 
     /// No row says that it was imported. An import makes a root that draws nothing under World,

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jarvig_platform::Instant;
+use jarvig_protocol::Sculptor;
 use jarvig_protocol::blob::decode_commands;
 use jarvig_protocol::components::registry;
 use jarvig_protocol::presence::PeerId;
-use jarvig_protocol::terrain::{Heightfield, Sculptor};
+use jarvig_protocol::terrain::Heightfield;
 use jarvig_protocol::{Command, EntityUuid, FieldId, PropertyValue, TypeId, limits};
 
 use crate::framework::{Context, Preview};

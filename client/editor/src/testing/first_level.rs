@@ -37,9 +37,9 @@ impl Reader {
         (modifiers, Key::from_name(name).expect(text))
     }
 
-    fn press(&mut self, times: usize) {
+    fn press(&mut self) {
         let (modifiers, key) = self.next_key();
-        (0..times).for_each(|_| self.app.press(modifiers, key));
+        self.app.press(modifiers, key);
         self.app.serve_all();
     }
 
@@ -78,25 +78,24 @@ impl Reader {
     }
 
     fn build_the_house(&mut self) {
-        self.press(1);
+        self.press();
         self.choose_material();
         self.drag(&[[-2.0, 0.0, -7.0], [4.0, 0.0, -2.0]]);
-        self.press(1);
-        self.press(1);
+        self.press();
+        self.press();
         self.drag(&[[-0.75, 2.5, -2.0], [0.75, 0.0, -2.0]]);
-        self.press(1);
+        self.press();
         self.drag(&[[1.75, 2.5, -2.0], [3.0, 1.25, -2.0]]);
         self.choose_from_menu();
         self.choose_material();
         self.drag(&[[3.93, 3.5, -2.07], [-2.0, 3.5, -7.0]]);
-        self.press(1);
+        self.press();
         let roof = self.app.selected_corners();
         assert_eq!(roof, [[-2.0, 3.5, -7.0], [4.0, 5.5, -2.0]]);
     }
 
     fn paint_the_path(&mut self) {
-        self.press(1);
-        self.press(7);
+        self.press();
         let [from, to] = [-1.5, 5.0].map(|z| self.app.place_of(Main, [0.0, 0.0, z]));
         self.app.carry(from, to);
         self.app.put_down(to);
@@ -116,14 +115,14 @@ impl Reader {
         self.choose_from_menu();
         self.choose_material();
         self.drag(&[[-5.25, 0.0, 0.75], [-4.75, 0.0, 1.25]]);
-        self.press(1);
+        self.press();
         let cylinder = self.app.selected()[0];
         self.choose_from_menu();
         self.choose_material();
         self.drag(&[[-6.25, 0.0, 2.25], [-3.75, 0.0, -0.25]]);
         self.app.click_in_world([-3.75, 4.0, -0.25]);
         self.app.serve_all();
-        self.press(1);
+        self.press();
         self.app.pull_handle(Handle::Axis(1), PLAIN, 1.25);
         self.app.serve_all();
         let crown = self.app.selected_corners();
@@ -134,11 +133,11 @@ impl Reader {
         self.app.click_at(trunk, SHIFT);
         self.choose_from_menu();
         self.app.write("Fir");
-        self.press(1);
+        self.press();
 
         self.app.ui.hover_at(self.app.canvas(Main).center());
         self.app.wheel(-3.0);
-        self.press(1);
+        self.press();
         self.drag(&[[-15.0, 0.0, 2.0], [-13.0, 0.0, -17.0], [10.0, 0.0, -18.0]]);
     }
 
@@ -157,14 +156,14 @@ impl Reader {
         // On the floor, against the back wall.
         let eye = self.app.renderer().drawn[&Main].position;
         assert!(eye.distance(DVec3::new(0.0, 1.9, -6.45)) < 0.1, "{eye}");
-        self.press(1);
+        self.press();
         assert!(!self.app.editor().is_playing());
     }
 
     /// The JSON of the GLB. The dialog would write it over a connection of its own, which no
     /// `TestServer` takes.
     fn export(&mut self) -> serde_json::Value {
-        self.press(1);
+        self.press();
         assert!(self.app.editor().get::<Files>().dialog.is_some());
         let Ok(QueryResult::Content(content)) = self.app.server().read(Query::World) else {
             panic!("the world cannot be read");

@@ -152,18 +152,30 @@ fn step(cx: &mut Context, forward: bool) {
     }
 }
 
-fn go_to(cx: &mut Context, view: ViewId, entity: EntityUuid) {
-    let row = cx.world.hierarchy.info(entity);
-    let Some(subject) = row.and_then(|row| GameCamera::in_frame(cx.snapshot(), row.frame)) else {
-        return;
-    };
-    let viewpoint = Viewpoint {
+fn viewpoint(cx: &Context, entity: EntityUuid) -> Option<Viewpoint> {
+    let subject = GameCamera::in_frame(cx.snapshot(), cx.world.hierarchy.info(entity)?.frame)?;
+    Some(Viewpoint {
         position: subject.position.into(),
         rotation: subject.orientation.as_quat().to_array(),
         ortho_height: match subject.camera(DVec2::new(subject.aspect(), 1.0)).projection {
             RenderProjection::Orthographic { height } => Some(height as f32),
             RenderProjection::Perspective => None,
         },
+    })
+}
+
+pub fn count(cx: &Context) -> usize {
+    cx.get::<Bookmarks>().all.len()
+}
+
+/// Where the first one looks from.
+pub fn first(cx: &Context) -> Option<Viewpoint> {
+    viewpoint(cx, listed(cx).first()?.uuid)
+}
+
+fn go_to(cx: &mut Context, view: ViewId, entity: EntityUuid) {
+    let Some(viewpoint) = viewpoint(cx, entity) else {
+        return;
     };
     cx.enter_view(view);
     cx.views.steer(view).adopt(&viewpoint);

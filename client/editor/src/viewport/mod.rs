@@ -81,7 +81,7 @@ pub struct Viewport {
     /// Where the pointer last was in an orbit.
     orbit: DVec2,
     /// The version of the shapes, and the views' sizes, with which the world was framed.
-    framed: Option<(u64, [DVec2; ViewId::COUNT])>,
+    framed: Option<(u64, [DVec2; ViewId::COUNT], usize)>,
     /// The versions that the selection's outlines were made from.
     outlined: [u64; 3],
     /// What painting has found out, for each view.
@@ -157,11 +157,14 @@ impl Feature for Viewport {
             extras.version += u64::from(set_if_changed(&mut extras.outlines, outlines));
         }
         let sizes = cx.views.cameras.map(|camera| camera.size);
-        let sources = Some((world.index.shapes_version(), sizes));
+        let sources = Some((world.index.shapes_version(), sizes, bookmarks::count(cx)));
         if cx.views.frames_world && world.is_loaded && set_if_changed(&mut self.framed, sources) {
             let overview = overview(cx);
             for view in ViewId::ALL {
                 overview.aim(&mut cx.views.cameras[view as usize], view);
+            }
+            if let Some(first) = bookmarks::first(cx) {
+                cx.views.cameras[ViewId::Main as usize].adopt(&first);
             }
         }
     }

@@ -3,7 +3,6 @@
 mod check;
 mod edit;
 mod face_style;
-mod form;
 pub mod polygon;
 
 use std::fmt;
@@ -15,7 +14,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub use self::edit::{SolidEdit, StyleChange};
 pub use self::face_style::FaceStyle;
 pub(crate) use self::face_style::check_styles;
-pub use self::form::BlockForm;
 use crate::number::all_within;
 use crate::{hash, limits};
 

@@ -8,7 +8,6 @@ mod canvas;
 mod heights;
 mod noise;
 mod paint;
-mod sculptor;
 mod tile;
 mod tiles;
 mod window;
@@ -19,10 +18,8 @@ pub use self::brush::{Brush, Stroke};
 pub use self::heights::{Heights, HeightsError, TileId};
 pub use self::noise::{random, value_noise};
 pub use self::paint::{FULL_WEIGHT, Paint, PaintStroke};
-pub use self::sculptor::{Sculptor, StrokeError};
 pub use self::tile::SIDE as TILE_SIDE;
 pub use self::window::{Area, Window};
-use crate::components::Terrain;
 use crate::{AssetUuid, limits};
 
 /// Heights are whole millimetres, so that strokes add up and are taken back exactly.
@@ -32,6 +29,29 @@ const REACH: i32 = limits::TERRAIN_CELLS as i32 / 2;
 
 /// How many grids of samples a terrain has: heights, the paint of each layer, and holes.
 pub const PLANES: usize = limits::TERRAIN_LAYERS + 2;
+
+/// Why a stroke cannot be applied.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StrokeError {
+    /// One of its numbers is out of range.
+    #[error("{0}")]
+    Invalid(String),
+    /// It is over [`limits::STROKE_SAMPLES`].
+    #[error(
+        "the dabs of one request may cover {} samples in all; use fewer, or a smaller radius",
+        limits::STROKE_SAMPLES
+    )]
+    TooLong,
+    /// It is over [`limits::TERRAIN_HEIGHT`].
+    #[error("it would take the ground beyond ±{} m", limits::TERRAIN_HEIGHT)]
+    TooHigh,
+    /// It is over [`limits::TERRAIN_LAYERS`].
+    #[error(
+        "all {} layers have paint of other materials; clear one of the terrain's layers first",
+        limits::TERRAIN_LAYERS
+    )]
+    NoFreeLayer,
+}
 
 /// The shape and the paint of a terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,14 +72,8 @@ pub struct Heightfield {
     pub holes: Heights,
 }
 
-impl Default for Heightfield {
-    fn default() -> Self {
-        Terrain::default().ground()
-    }
-}
-
 impl Heightfield {
-    /// In the order of [`Terrain::PLANES`].
+    /// In the order of [`Terrain::PLANES`](crate::components::Terrain::PLANES).
     pub fn planes(&self) -> [&Heights; PLANES] {
         let [a, b, c, d, e, f, g, h] = &self.paint;
         [&self.heights, a, b, c, d, e, f, g, h, &self.holes]

@@ -93,7 +93,7 @@ impl PaintStroke {
     }
 
     /// The ground that it leaves. A material gets a slot only if some of it is painted.
-    pub(super) fn apply(&self, before: &Heightfield) -> Result<Heightfield, StrokeError> {
+    pub(crate) fn apply(&self, before: &Heightfield) -> Result<Heightfield, StrokeError> {
         let mut ground = before.clone();
         let slot = match self.paint {
             Paint::Material(material) if material != ground.material => Some(

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec3;
 use jarvig_codec::{decode, encode};
 use jarvig_schema::blob::Primitive;
-use jarvig_schema::{Command, EntityUuid, builtin};
+use jarvig_schema::{Command, EntityUuid, Sculptor, builtin};
 use proptest::prelude::*;
 
 use super::*;

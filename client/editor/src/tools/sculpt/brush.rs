@@ -4,7 +4,8 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use jarvig_protocol::terrain::{Brush, Chunk, Heightfield, Heights, Sculptor, Stroke};
+use jarvig_protocol::Sculptor;
+use jarvig_protocol::terrain::{Brush, Chunk, Heightfield, Heights, Stroke};
 use jarvig_protocol::{Command, EntityUuid};
 use jarvig_view::Ray;
 use serde::{Deserialize, Serialize};

@@ -3,8 +3,8 @@
 use serde::de::value::U32Deserializer;
 use serde::{Deserialize, Serialize};
 
-use super::{FaceStyle, Polyhedron};
-use crate::components::{Block, BlockShape, Described, Mapping, Operation, Solid};
+use super::{Block, BlockShape, Described, Mapping, Operation, Solid};
+use crate::solid::{FaceStyle, Polyhedron};
 use crate::{AssetUuid, ComponentData, TypeId};
 
 /// A block or a solid, apart from its own material.

@@ -1,30 +1,7 @@
 //! Strokes as commands, whole or as they are made.
 
-use super::{Brush, Heightfield};
+use crate::terrain::{Brush, Heightfield, StrokeError};
 use crate::{Command, limits};
-
-/// Why a stroke cannot be applied.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum StrokeError {
-    /// One of its numbers is out of range.
-    #[error("{0}")]
-    Invalid(String),
-    /// It is over [`limits::STROKE_SAMPLES`].
-    #[error(
-        "the dabs of one request may cover {} samples in all; use fewer, or a smaller radius",
-        limits::STROKE_SAMPLES
-    )]
-    TooLong,
-    /// It is over [`limits::TERRAIN_HEIGHT`].
-    #[error("it would take the ground beyond ±{} m", limits::TERRAIN_HEIGHT)]
-    TooHigh,
-    /// It is over [`limits::TERRAIN_LAYERS`].
-    #[error(
-        "all {} layers have paint of other materials; clear one of the terrain's layers first",
-        limits::TERRAIN_LAYERS
-    )]
-    NoFreeLayer,
-}
 
 impl Heightfield {
     /// What a [`Command::Sculpt`] or a [`Command::Paint`] leaves. Any other changes nothing.
