@@ -33,8 +33,11 @@ impl Overview {
         let shown = (index.near(|_| true).filter_map(|id| snapshot.instance(id)))
             .filter(|instance| !is_hidden(instance.record.entity))
             .take(if is_part { FIRST_PART } else { MOST_FRAMED });
-        let corners = shown
-            .flat_map(|instance| index.corners(snapshot, &instance))
+        // Beside all of a terrain, what stands on it would be too small to see.
+        let (ground, others): (Vec<_>, Vec<_>) = shown.partition(|it| it.record.chunk.is_some());
+        let framed = if others.is_empty() { ground } else { others };
+        let corners = (framed.iter())
+            .flat_map(|instance| index.corners(snapshot, instance))
             .collect();
         Self { corners, is_part }
     }

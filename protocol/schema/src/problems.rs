@@ -43,6 +43,8 @@ pub enum ProblemKind {
     OrphanedOverride,
     /// A block has more cutters than can cut it, or too intricate ones.
     IncompleteCut,
+    /// Cutters leave nothing of a block.
+    CutAway,
     /// A sort that only a newer server knows.
     #[serde(other)]
     Other,
@@ -57,6 +59,7 @@ impl fmt::Display for ProblemKind {
             Self::Duplicate => "duplicate",
             Self::OrphanedOverride => "orphaned_override",
             Self::IncompleteCut => "incomplete_cut",
+            Self::CutAway => "cut_away",
             Self::Other => "other",
         })
     }

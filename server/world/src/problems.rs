@@ -28,22 +28,22 @@ const KNOWN_CUTS: usize = 400_000;
 /// A digest stands for the same cut in any world, so all worlds share this.
 static CUTS: LazyLock<CutCache> = LazyLock::new(CutCache::default);
 
-/// Whether each cut, by its digest, was within its budget. To find out takes up to a third of a second.
+/// What is wrong with each cut, if anything, by its digest. To find out takes up to a third of a second.
 #[derive(Default)]
-struct CutCache(Mutex<HashMap<u64, bool>>);
+struct CutCache(Mutex<HashMap<u64, Option<ProblemKind>>>);
 
 impl CutCache {
-    fn is_complete(&self, digest: u64, cut: impl FnOnce() -> bool) -> bool {
+    fn fault(&self, digest: u64, cut: impl FnOnce() -> Option<ProblemKind>) -> Option<ProblemKind> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = lock().get(&digest) {
             return *known;
         }
-        let (is_complete, mut known) = (cut(), lock());
+        let (fault, mut known) = (cut(), lock());
         if known.len() >= KNOWN_CUTS {
             known.clear();
         }
-        known.insert(digest, is_complete);
-        is_complete
+        known.insert(digest, fault);
+        fault
     }
 }
 
@@ -143,18 +143,35 @@ impl WorldView {
         };
         let blocks: Vec<_> = blocks().filter_map(placed).collect();
         let carvings = carve_all(self, &blocks).into_iter();
-        let incomplete = carvings.filter(|(_, carving)| {
-            !(carving.has_all_cutters()
-                && CUTS.is_complete(carving.digest(), || carving.is_complete()))
+        let faults = carvings.filter_map(|(place, carving)| {
+            let cut = || match carving.is_complete() {
+                true => (carving
+                    .mesh()
+                    .primitives
+                    .iter()
+                    .all(|it| it.indices.is_empty()))
+                .then_some(ProblemKind::CutAway),
+                false => Some(ProblemKind::IncompleteCut),
+            };
+            let fault = match carving.has_all_cutters() {
+                true => CUTS.fault(carving.digest(), cut)?,
+                false => ProblemKind::IncompleteCut,
+            };
+            Some((blocks[place].1, fault))
         });
-        let incomplete: HashSet<_> = incomplete.map(|(place, _)| blocks[place].1).collect();
-        for entity in (self.entities.iter()).filter(|(_, record)| incomplete.contains(&record.uuid))
-        {
-            found.add(entity, ProblemKind::IncompleteCut, |name| {
+        let faults: HashMap<_, _> = faults.collect();
+        for entity in self.entities.iter() {
+            let Some(&fault) = faults.get(&entity.1.uuid) else {
+                continue;
+            };
+            found.add(entity, fault, |name| {
                 let limit = limits::CUTTERS;
-                let message = format!(
-                    "{name} has over {limit} cutters, or too intricate ones, and not all of them cut it: split it into several blocks"
-                );
+                let message = match fault {
+                    ProblemKind::CutAway => format!("{name} is wholly inside cutters, so nothing of it shows: move it out from under their parent"),
+                    _ => format!(
+                        "{name} has over {limit} cutters, or too intricate ones, and not all of them cut it: split it into several blocks"
+                    ),
+                };
                 (message, None)
             });
         }
@@ -381,9 +398,10 @@ mod tests {
     #[test]
     fn a_cut_is_made_once_and_only_so_many_are_remembered() {
         let cache = CutCache::default();
-        assert!(!cache.is_complete(0, || false));
-        assert!(!cache.is_complete(0, || panic!("it was cut again")));
-        assert!((1..=KNOWN_CUTS as u64).all(|digest| cache.is_complete(digest, || true)));
+        let fault = Some(ProblemKind::IncompleteCut);
+        assert_eq!(cache.fault(0, || fault), fault);
+        assert_eq!(cache.fault(0, || panic!("it was cut again")), fault);
+        assert!((1..=KNOWN_CUTS as u64).all(|digest| cache.fault(digest, || None).is_none()));
         assert!(cache.0.lock().unwrap().len() <= KNOWN_CUTS);
     }
 }

@@ -88,13 +88,33 @@ fn delete(cx: &mut Context) {
     let (selection, hierarchy) = (&cx.selection, &cx.world.hierarchy);
     let tops = (hierarchy.infos(selection.entities()))
         .filter(|row| !row.parent.is_some_and(|parent| selection.contains(parent)));
-    let leaves_children = (tops.flat_map(|top| hierarchy.subtree(top.uuid)))
-        .any(|row| !selection.contains(row.uuid) && !goes_with_root(cx, row.uuid));
+    // Under World, a block's cutter would cut all that it overlaps.
+    let is_block =
+        |entity| (cx.scene().instance(entity)).is_some_and(|it| it.record.block.is_some());
+    let (mut cutters, mut leaves_children) = (Vec::new(), false);
+    for row in tops.flat_map(|top| hierarchy.subtree(top.uuid)) {
+        if selection.contains(row.uuid) || goes_with_root(cx, row.uuid) {
+            continue;
+        }
+        let is_orphaned = row
+            .parent
+            .is_some_and(|it| selection.contains(it) && is_block(it));
+        match is_orphaned && cx.scene().is_cutter(row) {
+            true => cutters.push(row.uuid),
+            false => leaves_children = true,
+        }
+    }
     let hint = leaves_children.then_some(hint);
-    send_for_each(cx, ["Delete", "Deleted"], destroy, |line| match hint {
-        Some(hint) => Then::Hint(line + hint),
-        None => Then::Log(line),
-    });
+    send_for_each(
+        cx,
+        ["Delete", "Deleted"],
+        cutters,
+        destroy,
+        |line| match hint {
+            Some(hint) => Then::Hint(line + hint),
+            None => Then::Log(line),
+        },
+    );
 }
 
 /// Whether an entity is a part of a selected instance, and so needs no command of its own.
@@ -102,10 +122,11 @@ fn goes_with_root(cx: &Context, entity: EntityUuid) -> bool {
     (cx.scene().root_of_part(entity)).is_some_and(|root| cx.selection.contains(root))
 }
 
-/// One request, with a command for each selected entity. `then` gets the line for the log.
+/// One request, with a command for each of the `others` and each selected entity. `then` gets the line for the log.
 fn send_for_each(
     cx: &mut Context,
     [verb, done]: [&str; 2],
+    others: Vec<EntityUuid>,
     command: fn(EntityUuid) -> Command,
     then: impl FnOnce(String) -> Then,
 ) -> Option<RequestId> {
@@ -113,7 +134,7 @@ fn send_for_each(
     selected.retain(|entity| !goes_with_root(cx, *entity));
     let what = cx.describe(&selected);
     let then = then(format!("{done} {what}"));
-    let commands: Vec<_> = selected.iter().copied().map(command).collect();
+    let commands: Vec<_> = others.into_iter().chain(selected).map(command).collect();
     cx.send(cx.pane, format!("{verb} {what}"), &commands, then)
 }
 
@@ -161,7 +182,9 @@ fn duplicate(cx: &mut Context) {
         true => Then::HintIfFewer(line, hint.into(), whole.unwrap_or(usize::MAX)),
         false => Then::Log(line),
     };
-    if let Some(request) = send_for_each(cx, ["Duplicate", "Duplicated"], duplicate, then) {
+    if let Some(request) =
+        send_for_each(cx, ["Duplicate", "Duplicated"], Vec::new(), duplicate, then)
+    {
         cx.explain_refusal(request, move |cx, refusal| {
             (refusal.kind == ErrorKind::Unsupported).then(|| offer_trees(cx, entities.clone()))
         });

@@ -70,6 +70,10 @@ impl<'a> Scene<'a> {
         instance_of(self.snapshot, self.hierarchy.info(entity)?)
     }
 
+    pub fn is_cutter(self, row: &EntityOutlineInfo) -> bool {
+        instance_of(self.snapshot, row).is_some_and(|instance| is_cutter(&instance))
+    }
+
     /// Instances that are not hidden, among them all whose boxes pass a test. It must also pass any
     /// box that holds one of those.
     pub fn near(self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstance<'a>> {
@@ -186,6 +190,10 @@ impl<'a> Scene<'a> {
         let inside = (self.near(|bounds| view.may_show_within(bounds, area))).filter(is_inside);
         inside.map(|instance| instance.record.entity).collect()
     }
+}
+
+fn is_cutter(instance: &RenderInstance<'_>) -> bool {
+    (instance.record.block.as_ref()).is_some_and(|form| form.is_cutter)
 }
 
 /// The twelve edges between [corners](Aabb::corners).

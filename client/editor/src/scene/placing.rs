@@ -143,11 +143,12 @@ impl Scene<'_> {
         // What is mirrored keeps its top and its front.
         frame.matrix3.x_axis *= frame.matrix3.determinant().signum();
         let (pivot, rotation) = (frame.translation, axes_of(&frame));
-        let parts = (roots
-            .iter()
-            .rev()
-            .flat_map(|root| self.parts(*root, MEASURED)))
-        .take(MEASURED);
+        // A cutter reaches beyond what it cuts, and counts only if it was itself chosen.
+        let parts = roots.iter().rev().flat_map(|root| {
+            let parts = self.parts(*root, MEASURED);
+            parts.filter(|part| part.record.entity == *root || !super::is_cutter(part))
+        });
+        let parts = parts.take(MEASURED);
         let corners = parts.flat_map(|part| self.corners(&part));
         let own = Aabb::around(corners.map(|corner| rotation.inverse() * (corner - pivot)));
         Some(Body {

@@ -51,7 +51,10 @@ impl Feature for SelectionSize {
             return;
         }
         let trees = roots.iter().flat_map(|root| scene.hierarchy.subtree(*root));
-        let rows = Vec::from_iter(trees.take(if roots.len() > MOST { 0 } else { MOST + 1 }));
+        let mut rows = Vec::from_iter(trees.take(if roots.len() > MOST { 0 } else { MOST + 1 }));
+        if rows.len() <= MOST {
+            rows.retain(|row| !scene.is_cutter(row) || cx.selection.contains(row.uuid));
+        }
         let instances = rows.iter().flat_map(|row| snapshot.instances_in(row.frame));
         (self.rows, self.instances) = (rows.len(), instances.map(|instance| instance.id).collect());
         self.bounds = (rows.len() <= MOST)

@@ -189,3 +189,17 @@ fn hollow_makes_slabs_of_a_box_and_gives_any_other_shape_a_cutter() {
         [tower]
     );
 }
+
+#[test]
+fn a_block_of_which_nothing_is_left_is_a_problem() {
+    let mut world = Fixture::empty();
+    let block = world.spawn("Stair", None, &[Block::default().to_data()]);
+    for (size, listed) in [(0.5, vec![]), (50.0, vec![(block, ProblemKind::CutAway)])] {
+        world.spawn("Inside", Some(block), &[cutter(size)]);
+        let problems = world.session.view().problems().listed.into_iter();
+        assert_eq!(
+            Vec::from_iter(problems.map(|it| (it.entity, it.kind))),
+            listed
+        );
+    }
+}

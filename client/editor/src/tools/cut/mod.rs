@@ -6,8 +6,10 @@ mod opening;
 mod tests;
 
 use egui::{Align2, Key, Ui, vec2};
+use glam::DVec3;
+use jarvig_protocol::snapshot::RenderInstance;
 use jarvig_protocol::{Aabb, EntityUuid};
-use jarvig_view::{Ray, ViewId};
+use jarvig_view::{Hit, Ray, ViewId};
 
 use self::opening::{Opening, Profile};
 use crate::framework::{
@@ -19,6 +21,9 @@ use crate::text::format_size;
 use crate::theme::viewport::CUTTER;
 use crate::tools::draw::{WorkPlane, grid, surface_along};
 use crate::widgets::tool_icons::ToolIcon;
+
+/// A drag that starts within this many metres of a wall may be meant for it.
+const BESIDE: f64 = 0.75;
 
 const CUT: Action = Action::outside_play("Cut tool", Context::use_tool::<CutTool>)
     .icon(ToolIcon::Cut)
@@ -68,9 +73,55 @@ pub fn register(registry: &mut Registry) {
 #[derive(Default)]
 pub struct CutTool {
     profile: Profile,
+    /// The pointer as it was pressed, and the point that it was on.
+    start: Option<(Pointer, DVec3)>,
     opening: Option<Opening>,
     /// A click in a view in this frame, whatever tool is in use.
     click: Option<(Ray, PickMode)>,
+}
+
+/// An opening of no size yet, in those of the walls that a click can reach.
+fn open(
+    cx: &Context,
+    hit: &Hit,
+    instance: RenderInstance<'_>,
+    pointer: Pointer,
+) -> Option<Opening> {
+    cx.click_target(instance.record.entity)?;
+    let mut opening = Opening::new(cx.scene(), hit, instance, grid(cx, pointer))?;
+    opening
+        .walls
+        .retain(|wall| cx.click_target(wall.entity).is_some());
+    Some(opening)
+}
+
+fn describe_lock(cx: &Context, opening: &Opening) -> Option<String> {
+    (opening.walls.iter()).find_map(|wall| cx.describe_lock(wall.entity))
+}
+
+impl CutTool {
+    /// An opening in another wall, if that is under the middle of the drag. A doorway's drag often
+    /// starts on the edge of the floor, or on the ground before its wall.
+    fn opening_between(&self, cx: &Context, view: ViewId, pointer: Pointer) -> Option<Opening> {
+        let ((first, start), view) = (self.start?, cx.views.camera(view).projection());
+        let ray = view.ray(first.at.midpoint(pointer.at));
+        let (hit, instance) = surface_along(cx.scene(), &ray)?;
+        // What shows through the opening so far is not meant.
+        let is_new = self.opening.as_ref().is_none_or(|old| {
+            let plane = &old.plane;
+            let reach = ray.meets_plane(plane.turn * plane.start, plane.turn * plane.normal);
+            old.walls
+                .iter()
+                .all(|wall| wall.entity != instance.record.entity)
+                && reach.is_none_or(|reach| hit.distance < reach + 0.01)
+        });
+        if !is_new || (start - hit.point).dot(hit.normal).abs() > BESIDE {
+            return None;
+        }
+        let mut opening = open(cx, &hit, instance, first)?;
+        opening.plane.start = opening.plane.point(&view.ray(first.at), grid(cx, first))?;
+        Some(opening)
+    }
 }
 
 impl Feature for CutTool {
@@ -100,47 +151,44 @@ impl Feature for CutTool {
 impl Tool for CutTool {
     fn press(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) -> bool {
         let ray = cx.views.camera(view).projection().ray(pointer.at);
-        let is_in_reach = |entity| cx.click_target(entity).is_some();
-        let surface = surface_along(cx.scene(), &ray)
-            .filter(|(_, instance)| !pointer.alt && is_in_reach(instance.record.entity));
-        let mut opening = surface
-            .map(|(hit, instance)| Opening::new(cx.scene(), &hit, instance, grid(cx, pointer)));
-        if let Some(Some(opening)) = &mut opening {
-            opening.walls.retain(|wall| is_in_reach(wall.entity));
+        if pointer.alt {
+            return false;
+        } else if let Some(obstacle) = cx.obstacle() {
+            cx.show_notice(view.into(), Level::Warning, obstacle);
+            return false;
         }
-        let locked = |opening: &Opening| {
-            opening
-                .walls
-                .iter()
-                .find_map(|wall| cx.describe_lock(wall.entity))
-        };
-        let obstacle = match &opening {
-            None => return false,
-            Some(None) => Some("Only blocks and solids can be cut".into()),
-            Some(Some(opening)) => cx.obstacle().map(String::from).or_else(|| locked(opening)),
-        };
-        match obstacle {
-            Some(obstacle) => cx.show_notice(view.into(), Level::Warning, &obstacle),
-            None => self.opening = opening.flatten(),
-        }
-        self.opening.is_some()
+        let surface = surface_along(cx.scene(), &ray);
+        let start = surface.map(|(hit, _)| hit).or_else(|| scene::ground(&ray));
+        self.start = start.map(|hit| (pointer, hit.point));
+        self.opening = surface.and_then(|(hit, instance)| open(cx, &hit, instance, pointer));
+        self.start.is_some()
     }
 
     fn drag(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer, _: f64) {
+        if let Some(better) = self.opening_between(cx, view, pointer) {
+            self.opening = Some(better);
+        }
         let ray = cx.views.camera(view).projection().ray(pointer.at);
         if let Some(opening) = &mut self.opening
             && let Some(corner) = opening.plane.point(&ray, grid(cx, pointer))
         {
             opening.corner = corner;
-            cx.sketch(opening.commands(self.profile, ""));
+            let is_locked = describe_lock(cx, opening).is_some();
+            let shown = (!is_locked).then(|| opening.commands(self.profile, ""));
+            cx.sketch(shown.unwrap_or_default());
         }
     }
 
     fn release(&mut self, cx: &mut Context, view: ViewId, _: Pointer) {
-        let Some(opening) = self.opening.take() else {
-            return;
+        let opening = self.opening.take();
+        self.cancel(cx);
+        let Some(opening) = opening else {
+            let cause = "Only blocks and solids can be cut";
+            return cx.show_notice(view.into(), Level::Warning, cause);
         };
-        cx.sketch(Vec::new());
+        if let Some(lock) = describe_lock(cx, &opening) {
+            return cx.show_notice(view.into(), Level::Warning, &lock);
+        }
         let commands = opening.commands(self.profile, &cx.distinct_name("Opening"));
         if commands.is_empty() {
             return cx.show_notice(
@@ -164,7 +212,7 @@ impl Tool for CutTool {
     }
 
     fn cancel(&mut self, cx: &mut Context) {
-        self.opening = None;
+        (self.start, self.opening) = (None, None);
         cx.sketch(Vec::new());
     }
 

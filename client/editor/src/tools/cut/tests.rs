@@ -144,3 +144,36 @@ fn a_room_that_is_not_saved_yet_is_cut_where_the_drag_was() {
     app.serve_all();
     assert_eq!(app.depth_at(1.5, 1.5), Some(3.75));
 }
+
+#[test]
+fn a_drag_up_from_the_edge_of_the_floor_or_from_the_ground_cuts_the_wall() {
+    for start in [[1.0, 0.1, 0.0], [1.0, 0.0, 0.2]] {
+        let mut app = before_walls(&[]);
+        app.key(Key::O);
+        app.drag_in_world([-3.0, 0.0, -4.0], [3.0, 0.0, 0.0]);
+        app.key(Key::Enter);
+        app.serve_all();
+        app.key(Key::C);
+        app.drag_in_world(start, [2.0, 2.25, 0.0]);
+        app.serve_all();
+        assert_eq!(app.request_labels()[1..], ["Cut South wall"]);
+        let depths = [0.1, 0.3, 2.2].map(|y| app.depth_at(1.5, y));
+        assert_eq!(depths, [0.0, 3.75, 3.75].map(Some));
+    }
+}
+
+#[test]
+fn a_wall_is_measured_without_its_cutters_and_deleted_with_them() {
+    let mut app = before_walls(&[0.0]);
+    let before = app.editor().world.hierarchy.entity_count();
+    app.key(Key::C);
+    app.drag_in_world([1.0, 1.0, 0.0], [2.0, 2.0, 0.0]);
+    app.serve_all();
+    let wall = app.uuid("Wall 0");
+    app.pick_all(&[wall]);
+    let body = app.editor().scene().body_of(&[wall]).unwrap();
+    assert_eq!(body.own.size().z, 0.25);
+    app.key(Key::Delete);
+    app.serve_all();
+    assert_eq!(app.editor().world.hierarchy.entity_count(), before - 1);
+}

@@ -158,6 +158,12 @@ impl DrawTool {
             Stage::Base => {
                 outline.points[last] =
                     point_on(cx, view, pointer, &outline.plane).unwrap_or(outline.points[last]);
+                if pointer.shift && outline.figure != Figure::Polygon {
+                    let way = outline.points[last] - outline.points[0];
+                    let across = DVec3::ONE - outline.plane.normal.abs();
+                    outline.points[last] =
+                        outline.points[0] + way.signum() * across * way.abs().max_element();
+                }
                 if projection.is_flat() && outline.plane.normal == DVec3::Y {
                     settle(cx, outline, grid);
                 }

@@ -213,3 +213,16 @@ fn play_cancels_a_figure_that_waits_for_its_height() {
     assert_eq!(app.editor().snapshot().provisional_count(), 0);
     assert!(app.editor().views.sketch.commands.is_empty());
 }
+
+#[test]
+fn shift_makes_the_base_square() {
+    let mut app = TestApp::on(TestServer::bare());
+    app.look_from([3.0, 8.0, 9.0], [0.0; 3]);
+    app.key(Key::D);
+    let way = [[0.0; 3], [-3.0, 0.0, 1.0]].map(|point| app.place_of(Main, point));
+    app.sweep(PointerButton::Primary, SHIFT, way);
+    app.let_go(PointerButton::Primary);
+    app.key(Key::Enter);
+    let [min, max] = app.selected_corners();
+    assert_eq!([min[0], min[2], max[0], max[2]], [-3.0, 0.0, 0.0, 3.0]);
+}

@@ -100,6 +100,11 @@ impl Step {
         step
     }
 
+    pub fn set(&mut self, command: Command) {
+        self.shown.push(command.clone());
+        self.commands.push(command);
+    }
+
     pub fn add(
         &mut self,
         of: &Subject,

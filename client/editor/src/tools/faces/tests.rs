@@ -109,17 +109,19 @@ fn a_scrub_shows_live_and_is_one_step() {
 }
 
 #[test]
-fn a_texture_is_fitted_with_either_mapping_and_reset() {
+fn a_fitted_texture_keeps_to_its_block_whatever_the_mapping_was_and_is_reset() {
     let mut app = before_walls();
     app.take_brush();
     app.click_in_world(LEFT);
     app.turn_texture("30");
-    for is_aligned in [true, false] {
-        app.perform("Align textures to the world");
+    for is_aligned in [false, true] {
+        if is_aligned {
+            app.perform("Align textures to the world");
+        }
         app.perform("Fit textures to faces");
         app.serve_all();
         let wall = app.subject("Left");
-        assert_eq!(wall.form.is_aligned, is_aligned);
+        assert!(!wall.form.is_aligned);
         let uvs = block::baked(&wall.form, &wall.frame)
             .primitives
             .remove(1)

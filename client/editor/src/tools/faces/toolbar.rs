@@ -39,8 +39,12 @@ fn is_aligned(cx: &Context) -> bool {
 }
 
 fn fit(cx: &mut Context) {
-    let (patches, mut step) = (patches(cx), Step::default());
-    for patch in &patches {
+    let (mut patches, mut step) = (patches(cx), Step::default());
+    for patch in &mut patches {
+        // A picture must stay on its face when the block moves.
+        if std::mem::take(&mut patch.of.form.is_aligned) {
+            step.set(patch.of.set(Solid::MAPPING, String::from("own")));
+        }
         let changes = patch.fitted().into_iter();
         step.add(
             &patch.of,

@@ -314,7 +314,16 @@ impl Feature for SolidTool {
 
     fn input(&self, cx: &Context, _: &Ui, event: &Event) -> Option<Intent> {
         let waits = self.operation.is_some() && cx.views.gesture.is_none();
-        (waits && keys::press(event)?.0 == Key::Enter).then(|| Intent::with(Self::accept))
+        let ((key, modifiers, _), pane) = (keys::press(event)?, cx.views.pane());
+        let is_delete = matches!(key, Key::Delete | Key::Backspace) && modifiers.is_none();
+        if is_delete && cx.is_using::<Self>() && self.is_in_mode(cx) && cx.pane == pane {
+            let advice = "A solid stays closed: clip a part off, or drag vertices onto each other. \
+                          To delete all of it, press Escape first.";
+            return Some(Intent::new(move |cx| {
+                cx.show_notice(pane, Level::Info, advice)
+            }));
+        }
+        (waits && key == Key::Enter).then(|| Intent::with(Self::accept))
     }
 
     fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {

@@ -231,3 +231,14 @@ fn a_click_selects_nothing_in_a_locked_layer() {
     assert_eq!(app.selected_names(), "Cube");
     assert!(app.shows("Other is in the locked layer Walls"));
 }
+
+#[test]
+fn delete_takes_the_whole_solid_only_when_no_part_of_it_is_selected() {
+    let mut app = at_a_cube();
+    app.click_in_world(TOP);
+    app.key(Key::Delete);
+    assert!(app.requests().is_empty() && app.shows("A solid stays closed"));
+    app.key(Key::Escape);
+    app.key(Key::Delete);
+    assert_eq!(app.request_labels(), ["Delete Cube"]);
+}
