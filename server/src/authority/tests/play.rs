@@ -373,14 +373,14 @@ fn a_pawn_walks_through_a_cut_doorway_and_is_stopped_once_the_cutter_moves() {
     server.run(
         ROOT,
         json!([
-            {"op": "CreateEntity", "uuid": "@71", "components": wall},
-            {"op": "CreateEntity", "uuid": "@72", "parent": "@71", "components": cutter},
+            {"op": "CreateEntity", "uuid": "@7", "components": wall},
+            {"op": "CreateEntity", "uuid": "@8", "parent": "@7", "components": cutter},
         ]),
     );
     for (x, end) in [(0.0, 4.0), (2.0, 6.45)] {
         server.run(
             ROOT,
-            json!({"op": "SetProperty", "target": "@72", "component": "Transform", "field": "position", "value": [x, -0.4, 0]}),
+            json!({"op": "SetProperty", "target": "@8", "component": "Transform", "field": "position", "value": [x, -0.4, 0]}),
         );
         let mut simulation = server.simulation();
         simulation.join(PAWN, PawnPose::default());
