@@ -281,3 +281,19 @@ fn looking_hides_the_pointer_and_goes_on_after_it_is_sent_back_from_the_edge() {
     app.let_go(PointerButton::Secondary);
     assert_ne!(cursor(&app), egui::CursorIcon::None);
 }
+
+#[test]
+fn a_first_visit_starts_at_a_bookmark_and_home_shows_what_stands_on_a_terrain() {
+    use jarvig_protocol::components::{Camera, Described, Terrain};
+    let mut world = TestServer::bare();
+    world.add("Ground", [0.0; 3], Some(Terrain::default().to_data()));
+    world.add_block("Hut", [100.0, 1.0, 0.0], [2.0; 3]);
+    world.add("Gate", [5.0, 6.0, 7.0], Some(Camera::default().to_data()));
+    world.give("Gate", "Tags", serde_json::json!({"tags": ["bookmark"]}));
+    let mut app = TestApp::on(world);
+    let distance_to =
+        |app: &TestApp, point: [f64; 3]| camera(app, Main).camera().position.distance(point.into());
+    assert!(distance_to(&app, [5.0, 6.0, 7.0]) < 1e-3);
+    app.perform("Reset camera");
+    assert!(distance_to(&app, [100.0, 1.0, 0.0]) < 20.0);
+}

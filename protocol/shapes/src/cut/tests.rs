@@ -4,6 +4,8 @@ use jarvig_schema::builtin;
 use jarvig_schema::components::BlockShape::{self, *};
 
 use super::*;
+use crate::solid::edit_solid;
+use crate::solid::tests::random_edit;
 use crate::testing::{assert_watertight, estimate_volume, is_inside, triangles, volume};
 
 const SHAPES: [BlockShape; 10] = [
@@ -156,7 +158,9 @@ fn any_operand(random: &mut Rng) -> (BlockForm, DAffine3) {
     };
     let mut form = BlockForm::new(shape, [(); 3].map(|()| f64::from(random.u8(1..5)) / 2.0));
     if random.u8(..4) == 0 {
-        (form.solid, form.size) = (Some(block::polyhedron(&form)), [1.0; 3]);
+        let shape = block::polyhedron(&form);
+        let edited = edit_solid(&shape, &[], &random_edit(&shape, random, true));
+        (form.solid, form.size) = (Some(edited.map_or(shape, |it| it.shape)), [1.0; 3]);
     }
     let axis = DVec3::AXES[random.usize(..3)];
     let turn = match random.u8(..6) {

@@ -6,7 +6,7 @@ mod extrude;
 mod mesh;
 mod rings;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 

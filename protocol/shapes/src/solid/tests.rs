@@ -128,7 +128,7 @@ fn a_refusal_names_its_cause() {
 }
 
 /// A plain edit is small for the solid, and along the grid or a face's normal.
-fn random_edit(shape: &Polyhedron, random: &mut Rng, is_plain: bool) -> SolidEdit {
+pub(crate) fn random_edit(shape: &Polyhedron, random: &mut Rng, is_plain: bool) -> SolidEdit {
     const ODD: [f64; 10] = [0.0, 1e-9, 1e-6, 2e-5, 1e-3, 1.0, 2.0, 4.0, 1e300, f64::NAN];
     let face = random.usize(..shape.faces().len());
     let ring = &shape.faces()[face];

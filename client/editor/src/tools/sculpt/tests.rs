@@ -22,6 +22,7 @@ fn at_a_terrain() -> TestApp {
     let mut world = TestServer::new();
     world.add("Hills", [0.0; 3], Some(terrain().to_data()));
     let mut app = TestApp::on(world);
+    app.look_from([24.0, 32.0, 44.0], [0.0; 3]);
     app.key(Key::T);
     app
 }
