@@ -218,5 +218,8 @@ pub fn queries() -> Vec<Query> {
 /// That of the solid that a default block converts to.
 fn cube_version() -> String {
     let form = Block::default().form();
-    format!("{:016x}", jarvig_protocol::block::polyhedron(&form).version())
+    format!(
+        "{:016x}",
+        jarvig_protocol::block::polyhedron(&form).version()
+    )
 }
