@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DVec2, DVec3};
-use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::{ChangeCursor, LightKind, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta};
 use jarvig_view::Projection;
 
@@ -19,6 +19,8 @@ const DOT_REACH: f64 = 5.0;
 /// The most markers that a view draws in full, and as dots. The selected ones and the nearest win.
 const ICONS: usize = 32;
 const DOTS: usize = 2000;
+/// A lamp whose icon would cover more than this many metres of the level is a dot.
+const WIDEST_LAMP: f64 = 1.5;
 /// The most selected markers whose reach is drawn. The nearest win.
 const REACHES: usize = 16;
 
@@ -175,9 +177,19 @@ impl<'a> Scene<'a> {
             }
             markers.split_off(first)
         };
-        let mut markers = self.candidates(view, selection);
-        let mut icons = take_foremost(&mut markers, ICONS);
+        let is_far_lamp = |marker: &Marker| {
+            let is_lamp = match marker.kind {
+                MarkerKind::Light(kind, _) => !matches!(kind, LightKind::Directional),
+                other => other == MarkerKind::DarkLight,
+            };
+            let width = || 2.0 * MARKER_RADIUS * view.metres_per_point(marker.position);
+            is_lamp && !marker.selected && width() > WIDEST_LAMP
+        };
+        let candidates = self.candidates(view, selection).into_iter();
+        let (mut markers, mut near): (Vec<_>, Vec<_>) = candidates.partition(is_far_lamp);
+        let mut icons = take_foremost(&mut near, ICONS);
         icons.sort_by(order);
+        markers.append(&mut near);
         let dots = take_foremost(&mut markers, DOTS);
         Markers { icons, dots }
     }

@@ -214,6 +214,22 @@ fn hiding_follows_rows_that_come_move_and_go() {
 }
 
 #[test]
+fn from_afar_even_a_few_lamps_are_dots() {
+    let mut world = TestServer::bare();
+    world.add("Lamp", [0.0; 3], Some(PointLight::default().to_data()));
+    let mut app = TestApp::on(world);
+    for (distance, icons) in [(8.0, 1), (80.0, 0)] {
+        app.look_from([0.0, 1.0, distance], [0.0; 3]);
+        let view = app.editor().views.camera(Main).projection();
+        let markers = app.editor().scene().markers(&view, &app.editor().selection);
+        assert_eq!(
+            [markers.icons.len(), markers.dots.len()],
+            [icons, 1 - icons]
+        );
+    }
+}
+
+#[test]
 fn far_lights_are_dots_that_can_be_picked_and_a_selected_one_is_an_icon() {
     let mut app = TestApp::new();
     app.look_at(app.uuid("Crate"));
@@ -221,7 +237,7 @@ fn far_lights_are_dots_that_can_be_picked_and_a_selected_one_is_an_icon() {
     let lights = app.elsewhere(|world| {
         let light = |number: u32| {
             let at = DVec2::new((number % 10).into(), (number / 10).into()) * 30.0 + 20.0;
-            let at = view.ray(at).at(10.0 * 1.05_f64.powi(number as i32));
+            let at = view.ray(at).at(3.0 * 1.05_f64.powi(number as i32));
             world.add("", at.into(), Some(PointLight::default().to_data()))
         };
         (0..100).map(light).collect::<Vec<_>>()
