@@ -192,7 +192,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-fn is_cutter(instance: &RenderInstance<'_>) -> bool {
+pub fn is_cutter(instance: &RenderInstance<'_>) -> bool {
     (instance.record.block.as_ref()).is_some_and(|form| form.is_cutter)
 }
 

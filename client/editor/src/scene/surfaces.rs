@@ -53,6 +53,15 @@ pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
 impl<'a> Scene<'a> {
     /// The nearest of these instances' surfaces along a ray.
     pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
+        self.cast_for_instance(ray, among).map(|(hit, _)| hit)
+    }
+
+    /// Likewise, with the instance that it belongs to.
+    pub fn cast_for_instance(
+        self,
+        ray: &Ray,
+        among: impl Iterator<Item = RenderInstance<'a>>,
+    ) -> Option<(Hit, RenderInstance<'a>)> {
         let top = self.section.unwrap_or(f64::INFINITY);
         let skipped = match ray.origin.y > top {
             true => Some((top - ray.origin.y) / ray.direction.y)
@@ -65,24 +74,21 @@ impl<'a> Scene<'a> {
         };
         let hits = among.filter_map(|instance| {
             let is_near = ray.meets_box(&self.extent(&instance));
-            is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
+            let hit = is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))??;
+            Some((hit, instance))
         });
-        let hit = hits.min_by(|a, b| a.distance.total_cmp(&b.distance))?;
-        (hit.point.y <= top + 1e-6).then_some(Hit {
-            distance: hit.distance + skipped,
-            ..hit
-        })
+        let (mut hit, instance) = hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))?;
+        hit.distance += skipped;
+        (hit.point.y <= top + 1e-6).then_some((hit, instance))
     }
 
-    /// Likewise, but on a small facet of a mesh, such as a brick's edge, it is the broad face around that.
+    /// Like [`Self::cast`], but on a small facet of a mesh, such as a brick's edge, it is the broad face around that.
     pub fn broad_face(
         self,
         ray: &Ray,
         among: impl Iterator<Item = RenderInstance<'a>>,
     ) -> Option<Hit> {
-        let cast = |ray: &Ray, instance| self.cast(ray, [instance].into_iter());
-        let hits = among.filter_map(|instance| Some((cast(ray, instance)?, instance)));
-        let (hit, instance) = hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))?;
+        let (hit, instance) = self.cast_for_instance(ray, among)?;
         if !instance.record.draws_its_mesh() {
             return Some(hit);
         }
@@ -92,7 +98,7 @@ impl<'a> Scene<'a> {
             ..*ray
         };
         let rays = AROUND.iter().flat_map(|x| AROUND.map(|y| beside(*x, y)));
-        let around = Vec::from_iter(rays.filter_map(|ray| cast(&ray, instance)));
+        let around = Vec::from_iter(rays.filter_map(|ray| self.cast(&ray, [instance].into_iter())));
         let area = |of: &Hit| 1.0 / of.normal.dot(ray.direction).abs().max(0.2);
         let whole: f64 = around.iter().map(area).sum();
         let share = |face: &Hit| {

@@ -5,6 +5,7 @@ use jarvig_protocol::{EntityUuid, block};
 use jarvig_view::Ray;
 
 use crate::framework::{Context, ViewPainter};
+use crate::scene::is_cutter;
 use crate::theme::viewport::CUTTER;
 use crate::tools::draw::surface_along;
 
@@ -26,14 +27,7 @@ fn shown(cx: &Context) -> Vec<(RenderInstance<'_>, bool)> {
         });
     let mut found = Vec::new();
     for instance in selected.filter_map(|entity| scene.instance(*entity)) {
-        if instance
-            .record
-            .block
-            .as_ref()
-            .is_some_and(|form| form.is_cutter)
-        {
-            found.push((instance, true));
-        }
+        found.push((instance, true));
         let cutters = scene
             .snapshot
             .carving(instance.id)
@@ -44,13 +38,7 @@ fn shown(cx: &Context) -> Vec<(RenderInstance<'_>, bool)> {
             .take(SHOWN);
         found.extend(others.filter_map(|cutter| Some((scene.instance(cutter.entity)?, false))));
     }
-    found.retain(|(instance, _)| {
-        instance
-            .record
-            .block
-            .as_ref()
-            .is_some_and(|form| form.is_cutter)
-    });
+    found.retain(|(instance, _)| is_cutter(instance));
     found.sort_by_key(|(_, is_selected)| !is_selected);
     found.truncate(SHOWN);
     found

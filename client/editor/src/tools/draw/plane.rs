@@ -17,12 +17,8 @@ const NEIGHBOURS: usize = 4096;
 /// The nearest surface along a ray that is neither hidden nor only sketched, and what it belongs to.
 pub fn surface_along<'a>(scene: Scene<'a>, ray: &Ray) -> Option<(Hit, RenderInstance<'a>)> {
     let near = scene.near(|bounds| ray.meets_box(bounds));
-    let near = near.filter(|it| {
-        ray.meets_box(&scene.extent(it)) && scene.hierarchy.contains(it.record.entity)
-    });
-    let hits =
-        near.filter_map(|instance| Some((scene.cast(ray, [instance].into_iter())?, instance)));
-    hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))
+    let with_rows = near.filter(|it| scene.hierarchy.contains(it.record.entity));
+    scene.cast_for_instance(ray, with_rows)
 }
 
 /// A floor or a wall. Its points are given along its own axes, of which Y is always up, and which are the
