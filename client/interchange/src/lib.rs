@@ -34,10 +34,10 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
-pub use export::{LeftOut, glb_warnings, keep_layers, write_glb};
+pub use export::*;
 pub use extras::Destination;
 pub use find::{find_images, find_models, has_image_extension};
-pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
+pub use heightmap::*;
 pub use images::{
     ImageSet, ImageUpdate, is_deep_grey, is_from_images, is_named_height, is_texture_source,
     read_images,
