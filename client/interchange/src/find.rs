@@ -4,13 +4,66 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// The models at `path`: a file is itself, and a folder gives the `.gltf` and `.glb` files at any
+/// The extensions of the models that are read.
+pub const MODEL_EXTENSIONS: [&str; 4] = ["gltf", "glb", "fbx", "obj"];
+
+/// Those of other 3D formats.
+const UNSUPPORTED_EXTENSIONS: [&str; 38] = [
+    "3dm",
+    "3ds",
+    "3mf",
+    "abc",
+    "bbmodel",
+    "blend",
+    "c4d",
+    "dae",
+    "dwg",
+    "dxf",
+    "hip",
+    "ifc",
+    "iges",
+    "igs",
+    "lwo",
+    "lxo",
+    "ma",
+    "max",
+    "mb",
+    "md2",
+    "md3",
+    "ply",
+    "pmx",
+    "skp",
+    "smd",
+    "step",
+    "stl",
+    "stp",
+    "uasset",
+    "unitypackage",
+    "usd",
+    "usda",
+    "usdc",
+    "usdz",
+    "vox",
+    "wrl",
+    "x3d",
+    "ztl",
+];
+
+/// The models at `path`: a file is itself, and a folder gives the glTF, FBX and OBJ files at any
 /// depth in it, sorted. Symbolic links are followed, and no folder is searched twice.
 pub fn find_models(path: &Path) -> io::Result<Vec<PathBuf>> {
     find(path, has_model_extension)
 }
 
-/// Likewise for PNG, JPEG and WebP files.
+/// The 3D files in a folder whose formats are not read, and which [`find_models`] skips. A file
+/// gives none, since reading it says why it is refused.
+pub fn find_unsupported_models(path: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = find(path, has_unsupported_extension)?;
+    files.retain(|file| file != path);
+    Ok(files)
+}
+
+/// As [`find_models`], for PNG, JPEG and WebP files.
 pub fn find_images(path: &Path) -> io::Result<Vec<PathBuf>> {
     find(path, has_image_extension)
 }
@@ -49,7 +102,11 @@ fn find(path: &Path, is_wanted: fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn has_model_extension(path: &Path) -> bool {
-    has_extension(path, &["gltf", "glb"])
+    has_extension(path, &MODEL_EXTENSIONS)
+}
+
+pub(crate) fn has_unsupported_extension(path: &Path) -> bool {
+    has_extension(path, &UNSUPPORTED_EXTENSIONS)
 }
 
 /// Whether it is named as a file that can be a texture.
@@ -57,7 +114,7 @@ pub fn has_image_extension(path: &Path) -> bool {
     has_extension(path, &["png", "jpg", "jpeg", "webp"])
 }
 
-fn has_extension(path: &Path, known: &[&str]) -> bool {
+pub(crate) fn has_extension(path: &Path, known: &[&str]) -> bool {
     let found = path.extension().unwrap_or_default();
     known.iter().any(|known| found.eq_ignore_ascii_case(known))
 }

@@ -36,7 +36,9 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 
 pub use export::*;
 pub use extras::Destination;
-pub use find::{find_images, find_models, has_image_extension};
+pub use find::{
+    MODEL_EXTENSIONS, find_images, find_models, find_unsupported_models, has_image_extension,
+};
 pub use heightmap::*;
 pub use images::{
     ImageSet, ImageUpdate, is_deep_grey, is_from_images, is_named_height, is_texture_source,

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use jarvig_interchange::{ImportError, find_models};
+use jarvig_interchange::{ImportError, find_models, find_unsupported_models};
 use serde_json::json;
 
 use crate::fixture::{Gltf, Imported, assert_refused};
@@ -149,6 +149,19 @@ fn a_folder_gives_its_models_at_any_depth_sorted() {
     assert_eq!(find_models(gltf.folder.path()).unwrap(), models);
     assert_eq!(find_models(&other).unwrap(), [other]);
     assert!(find_models(&gltf.folder.path().join("gone")).is_err());
+}
+
+#[test]
+fn a_folder_gives_every_format_of_a_model_and_names_those_that_are_not_read() {
+    let gltf = Gltf::empty();
+    let write = |name| gltf.write(name, "");
+    let models = ["FBX/wall.FBX", "GLB/wall.glb", "OBJ/wall.obj"].map(write);
+    let others = ["DAE/wall.dae", "wall.Blend"].map(write);
+    write("OBJ/wall.mtl");
+    write("License.txt");
+    assert_eq!(find_models(gltf.folder.path()).unwrap(), models);
+    assert_eq!(find_unsupported_models(gltf.folder.path()).unwrap(), others);
+    assert!(find_unsupported_models(&others[0]).unwrap().is_empty());
 }
 
 #[cfg(unix)]
