@@ -130,6 +130,7 @@ fn read_sampler(json: &schema::Root, texture: &schema::Texture) -> Result<Sample
         wrap_u: lookup::value(&schema::WRAPS, sampler.wrap_s.0).unwrap_or_default(),
         wrap_v: lookup::value(&schema::WRAPS, sampler.wrap_t.0).unwrap_or_default(),
         magnify: lookup::value(&schema::FILTERS, sampler.mag_filter.0).unwrap_or_default(),
+        minify: lookup::value(&schema::MIN_FILTERS, sampler.min_filter.0).unwrap_or_default(),
     })
 }
 

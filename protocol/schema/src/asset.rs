@@ -222,8 +222,9 @@ pub struct Prefab {
     pub nodes: Vec<EntityDetails>,
 }
 
-/// How a texture is read. Minification always uses its mipmaps.
+/// How a texture is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "EncodedSampler", try_from = "EncodedSampler")]
 pub struct Sampler {
     /// Beyond the left and right edges.
     pub wrap_u: Wrap,
@@ -231,6 +232,33 @@ pub struct Sampler {
     pub wrap_v: Wrap,
     /// Between texels, when enlarged.
     pub magnify: Filter,
+    /// Between texels and between mipmaps, when reduced.
+    pub minify: MinFilter,
+}
+
+/// A sampler as it is sent, hashed and stored: its wraps, and both filters in one number. With the
+/// default `minify` that is the index of `magnify`, which is all that version 0.1.0 had.
+pub type EncodedSampler = (Wrap, Wrap, u8);
+
+impl From<Sampler> for EncodedSampler {
+    fn from(sampler: Sampler) -> Self {
+        let filters = 2 * sampler.minify as u8 + sampler.magnify as u8;
+        (sampler.wrap_u, sampler.wrap_v, filters)
+    }
+}
+
+impl TryFrom<EncodedSampler> for Sampler {
+    type Error = &'static str;
+
+    fn try_from((wrap_u, wrap_v, filters): EncodedSampler) -> Result<Self, Self::Error> {
+        let minify = MinFilter::ALL.get(usize::from(filters / 2));
+        Ok(Self {
+            wrap_u,
+            wrap_v,
+            magnify: [Filter::Linear, Filter::Nearest][usize::from(filters % 2)],
+            minify: *minify.ok_or("a sampler has an unknown filter")?,
+        })
+    }
 }
 
 /// What lies beyond a texture's edge.
@@ -253,4 +281,67 @@ pub enum Filter {
     Linear,
     /// A hard step.
     Nearest,
+}
+
+/// How a texture is reduced, under OpenGL's names: the filter between texels, then that between
+/// mipmaps, if they are used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each name says what it does")]
+pub enum MinFilter {
+    #[default]
+    LinearMipmapLinear = 0,
+    NearestMipmapLinear = 1,
+    LinearMipmapNearest = 2,
+    NearestMipmapNearest = 3,
+    Linear = 4,
+    Nearest = 5,
+}
+
+impl MinFilter {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 6] = [
+        Self::LinearMipmapLinear,
+        Self::NearestMipmapLinear,
+        Self::LinearMipmapNearest,
+        Self::NearestMipmapNearest,
+        Self::Linear,
+        Self::Nearest,
+    ];
+
+    /// The filter between texels, and that between mipmaps.
+    pub fn filters(self) -> (Filter, Option<Filter>) {
+        use Filter::{Linear, Nearest};
+        match self {
+            Self::LinearMipmapLinear => (Linear, Some(Linear)),
+            Self::NearestMipmapLinear => (Nearest, Some(Linear)),
+            Self::LinearMipmapNearest => (Linear, Some(Nearest)),
+            Self::NearestMipmapNearest => (Nearest, Some(Nearest)),
+            Self::Linear => (Linear, None),
+            Self::Nearest => (Nearest, None),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jarvig_codec::{decode, encode};
+
+    use super::*;
+
+    #[test]
+    fn a_sampler_reads_back_and_keeps_the_bytes_of_the_first_release() {
+        for (number, magnify) in [(0, Filter::Linear), (1, Filter::Nearest)] {
+            let plain = Sampler {
+                wrap_v: Wrap::Clamp,
+                magnify,
+                ..Sampler::default()
+            };
+            assert_eq!(encode(&plain), [0, 2, number]);
+            for minify in MinFilter::ALL {
+                let sampler = Sampler { minify, ..plain };
+                assert_eq!(decode(&encode(&sampler)), Ok(sampler));
+            }
+        }
+        assert!(decode::<Sampler>(&[0, 0, 12]).is_err());
+    }
 }

@@ -156,6 +156,7 @@ const POSITION: FieldKind = FieldKind::Vector {
     max: limits::POSITION,
 };
 const TINT: FieldKind = FieldKind::Color { max: 1e3 };
+const REFLECTANCE: FieldKind = FieldKind::Color { max: 1.0 };
 const BRIGHTNESS: FieldKind = float(0.0, 1e9);
 const REACH: FieldKind = float(0.0, limits::POSITION);
 const HALF_ANGLE: FieldKind = float(0.0, FRAC_PI_2);
@@ -431,6 +432,76 @@ describe! {
         EMISSIVE_TEXTURE = 15, emissive_texture: TextureSlot = None, Texture;
         /// What its file held in its `extras`, as JSON. An export writes it back.
         EXTRAS = 16, extras: String = String::new(), FieldKind::Text;
+        /// The strength of a clear layer over the surface, such as varnish.
+        CLEARCOAT = 17, clearcoat: f64 = 0.0, FRACTION;
+        /// Red multiplies the clearcoat.
+        CLEARCOAT_TEXTURE = 18, clearcoat_texture: TextureSlot = None, Texture;
+        /// The roughness of that layer.
+        CLEARCOAT_ROUGHNESS = 19, clearcoat_roughness: f64 = 0.0, FRACTION;
+        /// Green multiplies the clearcoat's roughness.
+        CLEARCOAT_ROUGHNESS_TEXTURE = 20, clearcoat_roughness_texture: TextureSlot = None, Texture;
+        /// The clearcoat's normals, in tangent space.
+        CLEARCOAT_NORMAL_TEXTURE = 21, clearcoat_normal_texture: TextureSlot = None, Texture;
+        /// Multiplies the slopes of the clearcoat's normal texture.
+        CLEARCOAT_NORMAL_SCALE = 22, clearcoat_normal_scale: f64 = 1.0, float(-1e6, 1e6);
+        /// Linear colour of the soft shine of cloth; black is none.
+        SHEEN_COLOR = 23, sheen_color: [f64; 3] = [0.0; 3], REFLECTANCE;
+        /// Multiplies the sheen's colour; sRGB.
+        SHEEN_COLOR_TEXTURE = 24, sheen_color_texture: TextureSlot = None, Texture;
+        /// How far the sheen spreads from the edges.
+        SHEEN_ROUGHNESS = 25, sheen_roughness: f64 = 0.0, FRACTION;
+        /// Alpha multiplies the sheen's roughness.
+        SHEEN_ROUGHNESS_TEXTURE = 26, sheen_roughness_texture: TextureSlot = None, Texture;
+        /// Multiplies what a surface that is no metal reflects.
+        SPECULAR = 27, specular: f64 = 1.0, FRACTION;
+        /// Alpha multiplies the specular strength.
+        SPECULAR_TEXTURE = 28, specular_texture: TextureSlot = None, Texture;
+        /// Linear colour of that reflection, seen head on.
+        SPECULAR_COLOR = 29, specular_color: [f64; 3] = [1.0; 3], TINT;
+        /// Multiplies the specular colour; sRGB.
+        SPECULAR_COLOR_TEXTURE = 30, specular_color_texture: TextureSlot = None, Texture;
+        /// The index of refraction. 0 is infinite, and anything else below 1 counts as 1.
+        IOR = 31, ior: f64 = 1.5, float(0.0, 1e6);
+        /// How much light passes through, as it does through glass.
+        TRANSMISSION = 32, transmission: f64 = 0.0, FRACTION;
+        /// Red multiplies the transmission.
+        TRANSMISSION_TEXTURE = 33, transmission_texture: TextureSlot = None, Texture;
+        /// The depth of the volume under the surface, in the mesh's frame; 0 is a thin wall.
+        THICKNESS = 34, thickness: f64 = 0.0, REACH, "m";
+        /// Green multiplies the thickness.
+        THICKNESS_TEXTURE = 35, thickness_texture: TextureSlot = None, Texture;
+        /// The linear colour that white light has after the attenuation distance.
+        ATTENUATION_COLOR = 36, attenuation_color: [f64; 3] = [1.0; 3], REFLECTANCE;
+        /// How far light travels in the volume to take that colour; 0 is unlimited.
+        ATTENUATION_DISTANCE = 37, attenuation_distance: f64 = 0.0, REACH, "m";
+        /// How far the volume spreads colours, as 20 over the Abbe number.
+        DISPERSION = 38, dispersion: f64 = 0.0, float(0.0, 1e6);
+        /// How much light is scattered through, as it is through a leaf.
+        DIFFUSE_TRANSMISSION = 39, diffuse_transmission: f64 = 0.0, FRACTION;
+        /// Alpha multiplies the diffuse transmission.
+        DIFFUSE_TRANSMISSION_TEXTURE = 40, diffuse_transmission_texture: TextureSlot = None, Texture;
+        /// Linear colour of the light that is scattered through.
+        DIFFUSE_TRANSMISSION_COLOR = 41, diffuse_transmission_color: [f64; 3] = [1.0; 3], REFLECTANCE;
+        /// Multiplies that colour; sRGB.
+        DIFFUSE_TRANSMISSION_COLOR_TEXTURE = 42, diffuse_transmission_color_texture: TextureSlot = None, Texture;
+        /// The strength of the colours of a thin film, such as a soap bubble's.
+        IRIDESCENCE = 43, iridescence: f64 = 0.0, FRACTION;
+        /// Red multiplies the iridescence.
+        IRIDESCENCE_TEXTURE = 44, iridescence_texture: TextureSlot = None, Texture;
+        /// The film's index of refraction.
+        IRIDESCENCE_IOR = 45, iridescence_ior: f64 = 1.3, float(1.0, 1e6);
+        /// The film's thickness where its texture is 0.
+        IRIDESCENCE_THICKNESS_MIN = 46, iridescence_thickness_min: f64 = 100.0, float(0.0, 1e9), "nm";
+        /// The film's thickness where its texture is 1, or if it has none.
+        IRIDESCENCE_THICKNESS_MAX = 47, iridescence_thickness_max: f64 = 400.0, float(0.0, 1e9), "nm";
+        /// Green chooses between the film's two thicknesses.
+        IRIDESCENCE_THICKNESS_TEXTURE = 48, iridescence_thickness_texture: TextureSlot = None, Texture;
+        /// How far highlights are stretched, as on brushed metal.
+        ANISOTROPY = 49, anisotropy: f64 = 0.0, FRACTION;
+        /// The direction of that stretch, counter-clockwise from the tangent.
+        ANISOTROPY_ROTATION = 50, anisotropy_rotation: f64 = 0.0, float(-1e9, 1e9), "rad";
+        /// Red and green give the direction, and blue multiplies the anisotropy.
+        ANISOTROPY_TEXTURE = 51, anisotropy_texture: TextureSlot = None, Texture;
     }
 }
 
@@ -502,7 +573,14 @@ impl Transform {
 }
 
 impl Material {
-    /// Its base colour, metallic-roughness, normal, occlusion and emissive textures.
+    /// Whether a field comes from one of glTF's extensions for further layers and effects, which
+    /// most materials do without.
+    pub fn is_extension(field: FieldId) -> bool {
+        field >= Self::CLEARCOAT
+    }
+
+    /// Its base colour, metallic-roughness, normal, occlusion and emissive textures, and not those
+    /// of [extensions](Self::is_extension).
     pub fn textures(&self) -> [Option<&TextureBinding>; 5] {
         [
             self.base_color_texture.as_deref(),

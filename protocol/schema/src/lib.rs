@@ -30,7 +30,9 @@ mod text;
 mod types;
 mod value;
 
-pub use asset::{Asset, AssetContent, AssetOrigin, AssetSource, Filter, Sampler, Wrap};
+pub use asset::{
+    Asset, AssetContent, AssetOrigin, AssetSource, EncodedSampler, Filter, MinFilter, Sampler, Wrap,
+};
 pub use class::{Class, ComponentList};
 pub use command::{Answer, Command, Content, EntityReport, ErrorKind, Outcome, Refusal};
 pub use ids::{

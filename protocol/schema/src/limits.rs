@@ -68,6 +68,10 @@ pub const SEARCH_BYTES: usize = 4096;
 pub const PROBLEMS: usize = 10_000;
 /// The most primitives in a mesh, and so the most materials on an entity.
 pub const MESH_PRIMITIVES: usize = 16_384;
+/// The most vertex attributes that a primitive has beyond those that are drawn.
+pub const VERTEX_ATTRIBUTES: usize = 256;
+/// The most sets of texture coordinates in a primitive, and likewise sets of colours.
+pub const VERTEX_SETS: usize = 32;
 /// The most entities in one subscription or one read.
 pub const INSPECTED_ENTITIES: usize = 65_536;
 /// The most requests that a link may have sent and not yet seen answered.

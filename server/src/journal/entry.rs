@@ -12,8 +12,8 @@ use jarvig_protocol::solid::{FaceStyle, Polyhedron};
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
-    FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome, PropertyValue,
+    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, ComponentData, EncodedSampler, EntityUuid,
+    ErrorKind, FieldId, FieldInfo, FieldKind, ItemKind, Marker, OrderKey, Outcome, PropertyValue,
     Refusal, RenamedOption, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
 };
 use jarvig_world::{Counters, Edit, EntityState, OverrideChange, Place};
@@ -226,7 +226,6 @@ stored_enums! {
     }
     AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, 5 => Prefab, 6 => Layer, }
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
-    Filter { 1 => Linear, 2 => Nearest, }
     Tool { 1 => Editor, 2 => Script, }
     Role { 1 => Viewer, 2 => Editor, 3 => Admin, }
     ErrorKind {
@@ -259,7 +258,6 @@ stored_structs! {
     ComponentData { type_id, fields }
     TextureBinding { texture, uv_set, offset, rotation, scale }
     FaceStyle { material, offset, scale, rotation }
-    Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
     FieldInfo { id, name, kind, unit, default, description, required, renamed_options }
     RenamedOption { old, new }
@@ -342,6 +340,19 @@ impl Stored for Asset {
     }
 }
 
+/// The number of its filters counts from 1, as tags do.
+impl Stored for Sampler {
+    fn put(&self, out: &mut Vec<u8>) {
+        let (wrap_u, wrap_v, filters) = EncodedSampler::from(*self);
+        ((wrap_u, wrap_v), filters + 1).put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let ((wrap_u, wrap_v), filters): (_, u8) = Stored::take(input)?;
+        Self::try_from((wrap_u, wrap_v, filters.wrapping_sub(1))).map_err(Malformed)
+    }
+}
+
 impl Stored for ItemKind {
     fn put(&self, out: &mut Vec<u8>) {
         (**self).put(out);
@@ -407,6 +418,7 @@ impl Stored for Heights {
 
 #[cfg(test)]
 mod tests {
+    use jarvig_protocol::MinFilter;
     use jarvig_protocol::components::registry;
     use jarvig_world::{EngineSession, Template};
 
@@ -489,6 +501,20 @@ mod tests {
             round_trip(&Entry::Content(Counters::default(), vec![paint])),
             expected.concat()
         );
+    }
+
+    #[test]
+    fn a_sampler_keeps_its_bytes() {
+        for (minify, filters) in MinFilter::ALL.into_iter().zip([1, 3, 5, 7, 9, 11]) {
+            let mut bytes = Vec::new();
+            let sampler = Sampler {
+                minify,
+                ..Sampler::default()
+            };
+            sampler.put(&mut bytes);
+            assert_eq!(bytes, [1, 1, filters]);
+            assert_eq!(Sampler::take(&mut &bytes[..]), Ok(sampler));
+        }
     }
 
     #[test]

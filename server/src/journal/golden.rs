@@ -105,6 +105,7 @@ fn edits() -> Vec<Edit> {
                     wrap_u,
                     wrap_v,
                     magnify,
+                    ..Sampler::default()
                 },
             },
         )

@@ -10,7 +10,7 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, Texture
 use serde_json::{Value, json};
 
 use super::{Exporter, Key, extras, named, titled, unusable, within_one};
-use crate::file::schema::{FILTERS, WRAPS};
+use crate::file::schema::{FILTERS, MIN_FILTERS, WRAPS};
 use crate::lookup;
 
 /// In the order of [`Material::textures`].
@@ -128,10 +128,9 @@ impl Exporter<'_> {
     }
 
     fn sampler(&mut self, sampler: Sampler) -> io::Result<usize> {
-        const LINEAR_MIPMAP_LINEAR: u32 = 9987;
         let json = json!({
             "magFilter": lookup::code(&FILTERS, sampler.magnify),
-            "minFilter": LINEAR_MIPMAP_LINEAR,
+            "minFilter": lookup::code(&MIN_FILTERS, sampler.minify),
             "wrapS": lookup::code(&WRAPS, sampler.wrap_u),
             "wrapT": lookup::code(&WRAPS, sampler.wrap_v),
         });

@@ -60,7 +60,7 @@ struct Header {
 }
 
 /// The `asset` object.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Version {
     version: String,

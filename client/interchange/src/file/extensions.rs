@@ -23,6 +23,8 @@ const HANDLED: &[&str] = &[
     "KHR_xmp",
     "KHR_xmp_json_ld",
     "MSFT_texture_dds",
+    "OMI_physics_body",
+    "OMI_physics_shape",
 ];
 
 /// Handled too.

@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 
 use jarvig_protocol::limits::{DECODED_BYTES, ENTITIES, MESH_PRIMITIVES};
-use jarvig_protocol::{Filter, Wrap};
+use jarvig_protocol::{Filter, MinFilter, Wrap};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::container::Version;
 use super::extras::{Extras, HIDDEN_MESH_KEY, Unread};
@@ -19,7 +20,8 @@ macro_rules! objects {
         $($required:ident: $required_type:ty),*;
         $($optional:ident: $optional_type:ty,)*
     })*) => {$(
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
+        #[allow(dead_code)]
         #[serde(rename_all = "camelCase", expecting = "an object")]
         pub struct $name {
             $(pub $required: $required_type,)*
@@ -32,6 +34,7 @@ macro_rules! objects {
 macro_rules! extensions {
     ($($name:ident { $($field:ident as $key:literal: $type:ty,)* })*) => {$(
         #[derive(Default, Deserialize)]
+        #[allow(dead_code)]
         #[serde(expecting = "an object")]
         pub struct $name {
             $(#[serde(rename = $key)] pub $field: Option<$type>,)*
@@ -48,6 +51,14 @@ pub const WRAPS: [(Wrap, usize); 3] = [
     (Wrap::Clamp, 33071),
 ];
 pub const FILTERS: [(Filter, usize); 2] = [(Filter::Nearest, 9728), (Filter::Linear, 9729)];
+pub const MIN_FILTERS: [(MinFilter, usize); 6] = [
+    (MinFilter::Nearest, 9728),
+    (MinFilter::Linear, 9729),
+    (MinFilter::NearestMipmapNearest, 9984),
+    (MinFilter::LinearMipmapNearest, 9985),
+    (MinFilter::NearestMipmapLinear, 9986),
+    (MinFilter::LinearMipmapLinear, 9987),
+];
 
 /// Boxed, as most slots of most materials are empty.
 pub type Slot = Option<Box<TextureInfo>>;
@@ -122,6 +133,7 @@ objects! {
     Sampler {
         ;
         mag_filter: Int,
+        min_filter: Int,
         wrap_s: Int,
         wrap_t: Int,
         extras: Unread,
@@ -275,6 +287,10 @@ objects! {
         spot: Option<Spot>,
         extras: Extras,
     }
+    PhysicsShapes {
+        ;
+        shapes: List<Value, NODES>,
+    }
     Spot {
         ;
         inner_cone_angle: f64,
@@ -286,6 +302,7 @@ objects! {
 extensions! {
     RootExtensions {
         lights as "KHR_lights_punctual": Lights,
+        omi_physics_shape as "OMI_physics_shape": PhysicsShapes,
     }
     BufferViewExtensions {
         meshopt as "KHR_meshopt_compression": Box<Meshopt>,
@@ -311,6 +328,7 @@ extensions! {
         light as "KHR_lights_punctual": NodeLight,
         instancing as "EXT_mesh_gpu_instancing": Box<Instancing>,
         visibility as "KHR_node_visibility": Visibility,
+        omi_physics_body as "OMI_physics_body": Box<Value>,
     }
 }
 

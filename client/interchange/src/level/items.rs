@@ -16,7 +16,7 @@ use serde::de;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{FILTERS, INSTANCE_KEY, WRAPS};
+use super::{FILTERS, INSTANCE_KEY, MIN_FILTERS, WRAPS};
 use crate::json::Unique;
 use crate::lookup;
 use crate::report::quoted;
@@ -68,6 +68,7 @@ struct TextureText {
     wrap_u: Option<String>,
     wrap_v: Option<String>,
     magnify: Option<String>,
+    minify: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -146,6 +147,7 @@ pub fn asset(
                 wrap_u: choose(&WRAPS, texture.wrap_u).map_err(named)?,
                 wrap_v: choose(&WRAPS, texture.wrap_v).map_err(named)?,
                 magnify: choose(&FILTERS, texture.magnify).map_err(named)?,
+                minify: choose(&MIN_FILTERS, texture.minify).map_err(named)?,
             },
         },
         (None, None, None, Some(prefab)) => AssetContent::Prefab(prefab),

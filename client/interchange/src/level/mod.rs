@@ -10,7 +10,7 @@ mod write;
 use std::path::Path;
 
 use jarvig_protocol::blob::BlobInfo;
-use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
+use jarvig_protocol::{BlobHash, Filter, MinFilter, Wrap, limits};
 
 pub use read::{parse_level, read_level};
 pub use write::write_level;
@@ -20,8 +20,8 @@ use crate::format::LEVEL as FORMAT;
 use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
-/// Version 2 adds custom types, prefabs, layers, folders, and more components and fields. A level without
-/// any is written as version 1, which more can read.
+/// Version 2 adds custom types, prefabs, layers, folders, and more components, fields, filters and vertex
+/// attributes. A level without any is written as version 1, which more can read.
 const VERSION: u64 = 2;
 
 /// The key among a root's components that holds its instance.
@@ -37,6 +37,14 @@ const WRAPS: [(Wrap, &str); 3] = [
     (Wrap::Clamp, "clamp"),
 ];
 const FILTERS: [(Filter, &str); 2] = [(Filter::Linear, "linear"), (Filter::Nearest, "nearest")];
+const MIN_FILTERS: [(MinFilter, &str); 6] = [
+    (MinFilter::Linear, "linear"),
+    (MinFilter::Nearest, "nearest"),
+    (MinFilter::LinearMipmapLinear, "linear_mipmap_linear"),
+    (MinFilter::LinearMipmapNearest, "linear_mipmap_nearest"),
+    (MinFilter::NearestMipmapLinear, "nearest_mipmap_linear"),
+    (MinFilter::NearestMipmapNearest, "nearest_mipmap_nearest"),
+];
 
 /// A blob of the level at `level`, checked against its hash. Links may lead anywhere, as to a shared
 /// store: only bytes whose hash the text holds already are given out.

@@ -10,13 +10,15 @@ use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::first_release;
 use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetSource, Content, EntityDetails, FieldInfo, TypeRegistry,
+    Asset, AssetContent, AssetSource, Content, EntityDetails, FieldInfo, MinFilter, TypeRegistry,
     limits,
 };
 use serde_json::{Value, json};
 
 use super::instances::unusual_order;
-use super::{BLOB_FOLDER, FILTERS, FORMAT, INSTANCE_KEY, VERSION, WRAPS, read_level_blob};
+use super::{
+    BLOB_FOLDER, FILTERS, FORMAT, INSTANCE_KEY, MIN_FILTERS, VERSION, WRAPS, read_level_blob,
+};
 use crate::format::check_overwrite;
 use crate::json::comma;
 use crate::lookup;
@@ -34,8 +36,12 @@ pub fn write_level(
 ) -> io::Result<()> {
     check_overwrite(path, FORMAT)?;
     let mut added = Vec::new();
-    let written = write_blobs(path, content, fetch, check_cancelled, &mut added)
-        .and_then(|()| save(path, check_cancelled, |out| write_text(out, content, types)));
+    let written =
+        write_blobs(path, content, fetch, check_cancelled, &mut added).and_then(|are_plain| {
+            save(path, check_cancelled, |out| {
+                write_text(out, content, types, are_plain)
+            })
+        });
     if written.is_err() {
         for path in added.iter().rev() {
             fs::remove_file(path).or_else(|_| fs::remove_dir(path)).ok();
@@ -46,16 +52,17 @@ pub fn write_level(
 
 /// Lists in `added` the files and the folder that were not there before. The folder may be a link
 /// to anywhere, so nothing in it is touched but what has the name of one of these blobs.
+/// Returns whether version 1 has the formats of them all.
 fn write_blobs(
     level: &Path,
     content: &Content,
     fetch: Fetch<'_>,
     check_cancelled: CancelCheck<'_>,
     added: &mut Vec<PathBuf>,
-) -> io::Result<()> {
+) -> io::Result<bool> {
     let hashes: BTreeSet<_> = content.assets.iter().filter_map(crate::blob_of).collect();
     if hashes.is_empty() {
-        return Ok(());
+        return Ok(true);
     }
     let failed = |cause: &dyn Display| match check_cancelled() {
         Ok(()) => io::Error::other(format!("{BLOB_FOLDER}: {cause}")),
@@ -67,12 +74,15 @@ fn write_blobs(
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
         Err(error) => return Err(failed(&error)),
     }
+    let mut are_plain = true;
     for hash in hashes {
         check_cancelled()?;
-        if read_level_blob(level, hash).is_ok() {
+        if let Ok(bytes) = read_level_blob(level, hash) {
+            are_plain &= first_release::knows_blob(&bytes);
             continue;
         }
         let (bytes, file) = (fetch(hash)?, folder.join(hash.to_string()));
+        are_plain &= first_release::knows_blob(&bytes);
         // A link of that name would lead the write to a file that is not ours.
         if file.is_symlink() {
             fs::remove_file(&file).map_err(|error| failed(&error))?;
@@ -82,10 +92,15 @@ fn write_blobs(
         save(&file, check_cancelled, |out| out.write_all(&bytes))
             .map_err(|error| failed(&error))?;
     }
-    Ok(())
+    Ok(are_plain)
 }
 
-fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> io::Result<()> {
+fn write_text(
+    out: &mut impl Write,
+    content: &Content,
+    types: &TypeRegistry,
+    has_plain_blobs: bool,
+) -> io::Result<()> {
     let assets = content.assets.iter().filter_map(|item| asset(types, item));
     let entities = content
         .entities
@@ -95,13 +110,13 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
     writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
     let has_types = content.types().next().is_some();
     let fits_version_1 = |asset: &Asset| {
-        use AssetKind::{Material, Mesh, Texture};
-        matches!(asset.content.kind(), Mesh | Material | Texture)
+        first_release::knows_content(&asset.content)
             && asset.folder.is_empty()
             && asset.needs().into_iter().all(first_release::knows_asset)
             && (asset.source.iter()).all(|from| from.place.len() <= limits::NAME_BYTES)
     };
-    let is_plain = content.assets.iter().all(fits_version_1)
+    let is_plain = has_plain_blobs
+        && content.assets.iter().all(fits_version_1)
         && (content
             .entities
             .iter()
@@ -243,12 +258,15 @@ fn asset<'a>(types: &'a TypeRegistry, asset: &'a Asset) -> Option<Item<'a>> {
             ("mesh", body)
         }
         AssetContent::Texture { blob, sampler } => {
-            let body = json!({
+            let mut body = json!({
                 "blob": blob.to_string(),
                 "wrap_u": lookup::code(&WRAPS, sampler.wrap_u),
                 "wrap_v": lookup::code(&WRAPS, sampler.wrap_v),
                 "magnify": lookup::code(&FILTERS, sampler.magnify),
             });
+            if sampler.minify != MinFilter::default() {
+                body["minify"] = lookup::code(&MIN_FILTERS, sampler.minify).into();
+            }
             ("texture", body)
         }
         AssetContent::Type(_) => return None,
@@ -265,9 +283,10 @@ fn asset<'a>(types: &'a TypeRegistry, asset: &'a Asset) -> Option<Item<'a>> {
                 |info: &FieldInfo| (info.name.clone(), value_to_json(info.value_in(fields)));
             let material = types.get(Material::TYPE);
             let infos = material.into_iter().flat_map(|info| &info.fields);
-            // Few materials have extras, and texts from before that field stay as they are.
+            // Few materials have the later fields, and texts from before those stay as they are.
             let is_written = |info: &&FieldInfo| {
-                info.id != Material::EXTRAS || *info.value_in(fields) != info.default
+                first_release::has_field(Material::TYPE, info.id)
+                    || *info.value_in(fields) != info.default
             };
             ("material", infos.filter(is_written).map(field).collect())
         }

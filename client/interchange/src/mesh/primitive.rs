@@ -77,6 +77,7 @@ impl PrimitiveReader<'_> {
             uv0: vertices.read(&uv0, [0.0; 2])?,
             uv1: vertices.read(&uv1, [0.0; 2])?,
             colors: vertices.read("COLOR_0", [1.0; 4])?,
+            attributes: Vec::new(),
             indices,
         };
         if let Some(pose) = pose {

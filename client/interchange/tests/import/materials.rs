@@ -123,6 +123,7 @@ fn sampler_transform_and_a_third_set_of_coordinates_are_kept() {
         wrap_u: Wrap::Clamp,
         wrap_v: Wrap::Mirror,
         magnify: Filter::Nearest,
+        ..Sampler::default()
     };
     assert_eq!(imported.texture(&slot).1, sampler);
     let binding = slot.unwrap();

@@ -197,8 +197,8 @@ fn placement(binding: &TextureBinding) -> [[f32; 4]; 3] {
     let (sin, cos) = binding.rotation.sin_cos();
     let ([width, height], [x, y]) = (binding.scale, binding.offset);
     let row = |u, v| match binding.uv_set {
-        0 => [u, v, 0.0, 0.0],
-        _ => [0.0, 0.0, u, v],
+        1 => [0.0, 0.0, u, v],
+        _ => [u, v, 0.0, 0.0],
     };
     let u = row(cos * width, sin * height);
     let v = row(-sin * width, cos * height);
@@ -211,18 +211,25 @@ fn sampler(gpu: &Gpu, wanted: Sampler) -> wgpu::Sampler {
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
     };
-    // wgpu allows anisotropy only where every filter is linear.
-    let (mag_filter, anisotropy_clamp) = match wanted.magnify {
-        Filter::Linear => (wgpu::FilterMode::Linear, 16),
-        Filter::Nearest => (wgpu::FilterMode::Nearest, 1),
+    let filter = |filter| match filter {
+        Filter::Linear => wgpu::FilterMode::Linear,
+        Filter::Nearest => wgpu::FilterMode::Nearest,
     };
+    let (minify, mipmaps) = wanted.minify.filters();
+    // wgpu allows anisotropy only where every filter is linear.
+    let is_smooth = [Some(wanted.magnify), Some(minify), mipmaps] == [Some(Filter::Linear); 3];
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u: address(wanted.wrap_u),
         address_mode_v: address(wanted.wrap_v),
-        mag_filter,
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        anisotropy_clamp,
+        mag_filter: filter(wanted.magnify),
+        min_filter: filter(minify),
+        mipmap_filter: match mipmaps {
+            Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
+            _ => wgpu::MipmapFilterMode::Nearest,
+        },
+        // Below a half, the nearest mipmap is the first. At 0, `min_filter` would never apply.
+        lod_max_clamp: if mipmaps.is_some() { 32.0 } else { 0.25 },
+        anisotropy_clamp: if is_smooth { 16 } else { 1 },
         ..Default::default()
     })
 }

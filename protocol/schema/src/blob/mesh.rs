@@ -1,10 +1,15 @@
 //! Mesh blobs: `JVM1`, a count of primitives, and for each its vertex count, index count, a bit
 //! for each attribute present, those attributes one after another as f32, and its indices as u32.
+//!
+//! A mesh with [further attributes](Attribute) is `JVM2`, and has a list of them after the indices of
+//! each primitive.
 
+use super::attribute::{self, Attribute};
 use super::{BlobError, Reader, fault};
 use crate::limits;
 
 pub(super) const MAGIC: &[u8] = b"JVM1";
+pub(super) const MAGIC_WITH_ATTRIBUTES: &[u8] = b"JVM2";
 
 /// Triangles, in parts that each take one material.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +34,8 @@ pub struct Primitive {
     pub uv1: Vec<[f32; 2]>,
     /// Linear colour and alpha, which multiply the base colour.
     pub colors: Vec<[f32; 4]>,
+    /// Those that are kept for an export, and not drawn.
+    pub attributes: Vec<Attribute>,
     /// Three for each triangle.
     pub indices: Vec<u32>,
 }
@@ -36,7 +43,11 @@ pub struct Primitive {
 impl MeshData {
     /// The blob.
     pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = MAGIC.to_vec();
+        let has_attributes = (self.primitives.iter()).any(|part| !part.attributes.is_empty());
+        let mut bytes = match has_attributes {
+            true => MAGIC_WITH_ATTRIBUTES.to_vec(),
+            false => MAGIC.to_vec(),
+        };
         bytes.extend((self.primitives.len() as u32).to_le_bytes());
         for primitive in &self.primitives {
             let attributes = [
@@ -58,21 +69,30 @@ impl MeshData {
                 bytes.extend(values.iter().flat_map(|x| x.to_le_bytes()));
             }
             bytes.extend(primitive.indices.iter().flat_map(|i| i.to_le_bytes()));
+            if has_attributes {
+                attribute::write_all(&primitive.attributes, &mut bytes);
+            }
         }
         bytes
+    }
+
+    /// Whether a blob is of a mesh with further attributes.
+    pub(crate) fn has_attributes(blob: &[u8]) -> bool {
+        blob.starts_with(MAGIC_WITH_ATTRIBUTES)
     }
 
     /// Reads and checks a blob.
     pub fn decode(bytes: &[u8]) -> Result<Self, BlobError> {
         let mut reader = Reader(bytes);
-        if reader.take(4)? != MAGIC {
+        if !matches!(reader.take(4)?, MAGIC | MAGIC_WITH_ATTRIBUTES) {
             return fault("it is not a mesh");
         }
         let (count, limit) = (reader.u32()? as usize, limits::MESH_PRIMITIVES);
         if count > limit {
             return fault(format!("it has {count} primitives; the limit is {limit}"));
         }
-        let primitives = (0..count).map(|_| read_primitive(&mut reader));
+        let primitives =
+            (0..count).map(|_| read_primitive(&mut reader, Self::has_attributes(bytes)));
         let primitives = primitives.collect::<Result<_, _>>()?;
         if !reader.0.is_empty() {
             return fault("bytes follow its last primitive");
@@ -81,7 +101,7 @@ impl MeshData {
     }
 }
 
-fn read_primitive(reader: &mut Reader<'_>) -> Result<Primitive, BlobError> {
+fn read_primitive(reader: &mut Reader<'_>, has_attributes: bool) -> Result<Primitive, BlobError> {
     let vertices = reader.u32()? as usize;
     let indices = reader.u32()? as usize;
     let present = reader.u32()?;
@@ -92,7 +112,7 @@ fn read_primitive(reader: &mut Reader<'_>) -> Result<Primitive, BlobError> {
         return fault(format!("{indices} indices do not make whole triangles"));
     }
     let count = |bit: u32| if present >> bit & 1 == 1 { vertices } else { 0 };
-    let primitive = Primitive {
+    let mut primitive = Primitive {
         positions: read_floats(reader, count(0))?,
         normals: read_floats(reader, count(1))?,
         tangents: read_floats(reader, count(2))?,
@@ -102,7 +122,11 @@ fn read_primitive(reader: &mut Reader<'_>) -> Result<Primitive, BlobError> {
         indices: (read_words(reader, indices)?.iter())
             .map(|word| u32::from_le_bytes(*word))
             .collect(),
+        attributes: Vec::new(),
     };
+    if has_attributes {
+        primitive.attributes = attribute::read_all(reader, &primitive)?;
+    }
     match primitive.indices.iter().max() {
         Some(&index) if index as usize >= vertices => {
             fault(format!("index {index} is past its {vertices} vertices"))
@@ -115,7 +139,7 @@ fn read_words<'a>(reader: &mut Reader<'a>, count: usize) -> Result<&'a [[u8; 4]]
     Ok(reader.take(count.saturating_mul(4))?.as_chunks().0)
 }
 
-fn read_floats<const N: usize>(
+pub(super) fn read_floats<const N: usize>(
     reader: &mut Reader<'_>,
     count: usize,
 ) -> Result<Vec<[f32; N]>, BlobError> {

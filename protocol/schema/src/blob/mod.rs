@@ -1,10 +1,12 @@
 //! The bytes behind meshes, textures and large requests. Each format is little-endian, and starts
 //! with four letters that name it and its version.
 
+mod attribute;
 mod commands;
 mod mesh;
 mod texture;
 
+pub use attribute::{Attribute, Semantic};
 pub use commands::{decode_commands, encode_commands};
 pub use mesh::{MeshData, Primitive};
 pub use texture::{ImageEncoding, TextureData};
@@ -42,7 +44,7 @@ impl BlobInfo {
     pub fn from_header(bytes: &[u8]) -> Result<Self, BlobError> {
         let mut reader = Reader(bytes);
         match reader.take(4)? {
-            mesh::MAGIC => Ok(Self::Mesh {
+            mesh::MAGIC | mesh::MAGIC_WITH_ATTRIBUTES => Ok(Self::Mesh {
                 primitives: reader.u32()? as usize,
             }),
             texture::MAGIC => Ok(Self::Texture),
@@ -123,6 +125,62 @@ mod tests {
         assert!(fault(|p| p.indices[2] = 3).contains("index 3"));
         assert!(fault(|p| p.indices.push(0)).contains("whole triangles"));
         assert!(fault(|p| p.positions[0][0] = f32::NAN).contains("not finite"));
+    }
+
+    fn with_attributes(attributes: &[(&str, usize)]) -> MeshData {
+        let mut mesh = triangle();
+        let mut second = mesh.primitives[0].clone();
+        second.uv0 = second.uv1.clone();
+        let attribute = |&(name, width): &(&str, usize)| Attribute {
+            name: name.into(),
+            width,
+            values: (0..3 * width).map(|x| x as f32).collect(),
+        };
+        second.attributes = attributes.iter().map(attribute).collect();
+        mesh.primitives.push(second);
+        mesh
+    }
+
+    #[test]
+    fn further_attributes_read_back_and_take_a_later_format() {
+        let mesh = with_attributes(&[
+            ("TEXCOORD_2", 2),
+            ("_ID", 1),
+            ("COLOR_1", 3),
+            ("TEXCOORD_3", 2),
+        ]);
+        let bytes = mesh.encode();
+        assert_eq!(MeshData::decode(&bytes), Ok(mesh));
+        assert_eq!(
+            BlobInfo::validate(&bytes),
+            Ok(BlobInfo::Mesh { primitives: 2 })
+        );
+        assert!((0..bytes.len()).all(|cut| BlobInfo::validate(&bytes[..cut]).is_err()));
+        assert!(bytes.starts_with(b"JVM2") && triangle().encode().starts_with(b"JVM1"));
+    }
+
+    #[test]
+    fn an_attribute_that_gltf_would_not_take_is_refused() {
+        let fault = |mesh: MeshData| BlobInfo::validate(&mesh.encode()).unwrap_err().to_string();
+        for (attributes, cause) in [
+            (&[("WIND", 1)][..], "name"),
+            (&[("TEXCOORD_02", 2)], "name"),
+            (&[("TEXCOORD_2", 3)], "width"),
+            (&[("_WIND", 0)], "width"),
+            (&[("_WIND", 5)], "width"),
+            (&[("_WIND", 1), ("_WIND", 2)], "twice"),
+            (&[("TEXCOORD_1", 2)], "twice"),
+            (&[("COLOR_2", 4)], "below"),
+            (&[("_WIND", 1); 257], "limit"),
+        ] {
+            assert!(
+                fault(with_attributes(attributes)).contains(cause),
+                "{attributes:?}"
+            );
+        }
+        let mut mesh = with_attributes(&[("_WIND", 1)]);
+        mesh.primitives[1].attributes[0].values[1] = f32::INFINITY;
+        assert!(fault(mesh).contains("not finite"));
     }
 
     #[test]

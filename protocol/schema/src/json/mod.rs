@@ -504,7 +504,7 @@ fn binding(object: &Map<String, Value>) -> Result<TextureBinding, Refusal> {
     let plain = TextureBinding::new(keys.required("texture", id)?);
     let set = |given| {
         let set = whole_number(given).and_then(|number| number.try_into().ok());
-        set.ok_or_else(|| "expected 0 or 1".to_owned())
+        set.ok_or_else(|| format!("expected 0 to {}", crate::limits::VERTEX_SETS - 1))
     };
     let binding = TextureBinding {
         uv_set: keys.optional("uv_set", set)?.unwrap_or(plain.uv_set),

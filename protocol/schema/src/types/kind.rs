@@ -133,8 +133,9 @@ impl FieldKind {
             }
             (Self::Texture, V::Texture(mut binding)) => {
                 if let Some(binding) = &mut binding {
-                    if binding.uv_set > 1 {
-                        return Err(format!("uv_set {} is not 0 or 1", binding.uv_set));
+                    let (set, last) = (binding.uv_set, limits::VERTEX_SETS - 1);
+                    if usize::from(set) > last {
+                        return Err(format!("uv_set {set} is not from 0 to {last}"));
                     }
                     binding.offset = all_within(binding.offset, -1e9, 1e9)?;
                     binding.rotation = within(binding.rotation, -1e9, 1e9)?;

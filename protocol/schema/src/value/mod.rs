@@ -239,7 +239,7 @@ impl PropertyValue {
 pub struct TextureBinding {
     /// The texture asset.
     pub texture: AssetUuid,
-    /// Which of the mesh's two sets of coordinates to use: 0 or 1.
+    /// Which of the mesh's sets of coordinates to use. The views draw 0 in place of any above 1.
     pub uv_set: u8,
     /// Added to the coordinates.
     pub offset: [f64; 2],
