@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use jarvig_interchange::{
     HeightmapScale, ImageSet, Imports, PreviousImport, ReimportMode, find_images, find_models,
-    is_from_images, is_heightmap, read_heightmap, read_images,
+    is_from_images, is_heightmap, read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -19,8 +19,10 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Asset, AssetKind, AssetUuid, BlobHash, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
+use super::changed::Changed;
 use super::folders::content_folder;
 use super::images::{ImageUse, texture_sets};
+use super::terrains::read_terrain;
 use super::users::{component, instances, lineage, read, showing};
 use super::{Error, Phase, Progress, Watch, apply, apply_as, corrections, upload, watch_file};
 
@@ -35,6 +37,9 @@ pub struct ImportOptions {
     pub roots: Vec<PathBuf>,
     /// Whether several models only fill the library, and all the files land as one step.
     pub gathers_several: bool,
+    /// The paths that have changed, if only the files that they can affect are to be imported.
+    /// Nothing is reported of the others.
+    pub only: Option<Vec<PathBuf>>,
 }
 
 /// Whether an instance of a model is placed.
@@ -78,17 +83,26 @@ pub fn import(
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
     let find = |path: &PathBuf| models_at(path, &options.roots, paths.len() == 1);
-    let files: Vec<_> = paths.iter().flat_map(find).collect();
-    let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
-    let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
+    let mut files: Vec<_> = paths.iter().flat_map(find).collect();
     let assets = link.content(Query::Assets)?.assets;
     let readable = files.iter().filter(|(_, found)| found.is_ok());
     let readable = readable.map(|(job, _)| job.file.as_path());
     let images = Vec::from_iter(assets.iter().filter(|it| is_from_images(it)).cloned());
-    let has_scale = options.heightmap_scale != HeightmapScale::default();
+    let scale = options.heightmap_scale;
+    let has_scale = scale.spacing.or(scale.height).is_some();
     let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
     let sets = texture_sets(readable, paths, &images, chosen);
-    let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
+    let models = |files: &[(Job, Result<(), String>)]| {
+        let models =
+            (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
+        Vec::from_iter(models.map(|(job, _)| job.clone()))
+    };
+    // The files that have not changed keep their claim to their earlier imports.
+    let mut imports = Imports::new(assets, models(&files).iter().map(|job| job.file.as_path()));
+    if let Some(changed) = options.only.as_deref().map(Changed::new) {
+        files.retain(|(job, _)| changed.affects(&job.file));
+    }
+    let jobs = models(&files);
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();
     }
@@ -102,6 +116,7 @@ pub fn import(
         images,
         sets,
         imported_sets: HashMap::new(),
+        terrains: Vec::new(),
         options,
         gathered: gathers.then(Vec::new),
     };
@@ -177,6 +192,8 @@ struct Importer<'a> {
     sets: HashMap<PathBuf, Rc<ImageSet>>,
     /// What became of the files that were imported with an earlier one of their set.
     imported_sets: HashMap<PathBuf, Result<Imported, String>>,
+    /// Those that heightmaps have made or updated.
+    terrains: Vec<EntityUuid>,
     /// The commands so far, if all files are to be one step.
     gathered: Option<Vec<Command>>,
 }
@@ -307,19 +324,17 @@ impl Importer<'_> {
     }
 
     fn import_heightmap(&mut self, file: &Path, mut watch: impl Watch) -> Result<Imported, Error> {
-        if self.options.place == Place::Never {
-            let cause = "a heightmap becomes a terrain, which is no asset for the library";
-            return Err(Error::file(cause));
-        }
-        let model = read_heightmap(file, self.options.heightmap_scale).map_err(Error::file)?;
+        let (mut model, is_version) = read_terrain(self.link, file, &self.options, &self.terrains)?;
         watch(Phase::Applying, 0, 0)?;
-        self.land("Import", file, model.commands)?;
+        let (verb, effect) = effect_of(is_version, &model.commands);
+        (model.warnings).extend(self.land(verb, file, model.commands)?);
+        self.terrains.extend(model.root);
         Ok(Imported {
             root: model.root,
             prefab: None,
             asset: None,
-            placed: true,
-            effect: Effect::Added,
+            placed: !is_version,
+            effect,
             warnings: model.warnings,
         })
     }

@@ -4,11 +4,13 @@
 #![doc(hidden)]
 
 mod ahead;
+mod changed;
 mod corrections;
 mod folders;
 mod images;
 mod import;
 mod level;
+mod terrains;
 mod users;
 
 use std::fmt;

@@ -53,6 +53,9 @@ pub struct ImportArguments {
     /// For a heightmap, the metres from black up to white [default: an eighth of its size]
     #[arg(long, value_name = "METRES")]
     height: Option<f64>,
+    /// For a RAW heightmap, the pixels in a row [default: worked out from the file]
+    #[arg(long, value_name = "PIXELS")]
+    width: Option<u32>,
 }
 
 fn image_use(name: String) -> ImageUse {
@@ -96,14 +99,19 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         }
     };
     let (mut landed, mut last) = (0, None);
-    let (spacing, height) = (arguments.spacing, arguments.height);
+    let (spacing, height, width) = (arguments.spacing, arguments.height, arguments.width);
     let options = ImportOptions {
         place,
         versions,
-        heightmap_scale: HeightmapScale { spacing, height },
+        heightmap_scale: HeightmapScale {
+            spacing,
+            height,
+            width,
+        },
         images: arguments.images,
         roots: arguments.roots,
         gathers_several: false,
+        only: None,
     };
     let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
         match result {

@@ -1,11 +1,12 @@
 //! Sculpting together, and a terrain's ways in and out.
 
 use std::fs;
+use std::path::Path;
 
 use image::{ImageBuffer, Luma};
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::{Brush, Heightfield, Stroke};
+use jarvig_protocol::terrain::{Area, Brush, Heightfield, Stroke};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, EntityUuid};
 use jarvig_tests::{Server, connect};
@@ -129,12 +130,12 @@ fn a_heightmap_becomes_a_terrain_that_level_text_keeps_and_a_model_bakes() {
     ImageBuffer::from_fn(129, 129, slope)
         .save(path("slope.png"))
         .unwrap();
-    ImageBuffer::from_fn(129, 64, slope)
+    ImageBuffer::from_fn(129, 1, slope)
         .save(path("strip.png"))
         .unwrap();
     server
         .run(&["import", &path("strip.png")])
-        .failure(1, "strip.png: it is 129×64 pixels");
+        .failure(1, "strip.png: it is 129×1 pixels");
     let imported = server.json(&[
         "import",
         &path("slope.png"),
@@ -211,4 +212,85 @@ fn paint_and_holes_are_kept_by_level_text_and_baked_into_a_model() {
     assert_eq!([base, layer].map(alpha_mode), [json!(null), json!("BLEND")]);
     assert!(layer["attributes"]["COLOR_0"].is_u64());
     other.run(&["import", &path("level.glb")]).success();
+}
+
+/// A level heightmap, at this share of white.
+fn write_plateau(file: &Path, [width, height]: [u32; 2], share: f64) -> String {
+    fs::create_dir_all(file.parent().expect("a folder")).expect("a folder");
+    let image = ImageBuffer::from_pixel(width, height, Luma([(share * 65535.0) as u16]));
+    image.save(file).expect("a file");
+    file.to_string_lossy().into()
+}
+
+#[test]
+fn importing_a_heightmap_again_changes_its_heights_and_nothing_else() {
+    let server = Server::with_template("empty");
+    let (path, mut link) = (server.scratch().join("hill.png"), server.link());
+    let file = write_plateau(&path, [65, 33], 0.2);
+    let first = server.json(&["import", &file, "--spacing", "2", "--height", "10"]);
+    let root = first["root"].as_str().unwrap();
+    for request in [
+        json!({"op": "Rename", "target": root, "name": "Isle"}),
+        json!({"op": "CreateEntity", "name": "Hut", "parent": root}),
+        json!({"op": "Paint", "target": root, "material": "builtin:dirt", "radius": 6, "dabs": [[20, 0]]}),
+        json!({"op": "Paint", "target": root, "hole": true, "radius": 3, "dabs": [[-20, 0]]}),
+        json!({"op": "Sculpt", "target": root, "brush": "raise", "radius": 9, "strength": 1, "dabs": [[0, 0]]}),
+    ] {
+        server.request(&request);
+    }
+    let (edited, status) = (ground(&mut link), server.json(&["status"]));
+    for flags in [&[][..], &["--update"], &["--height", "10"]] {
+        let again = server.json(&[&["import", &file], flags].concat());
+        assert_eq!(again["assets"], "unchanged");
+    }
+    assert_eq!(server.json(&["status"])["hash"], status["hash"]);
+
+    write_plateau(&path, [65, 33], 0.6);
+    let second = server.json(&["import", &file]);
+    assert_eq!([&second["root"], &second["assets"]], [root, "updated"]);
+    assert!(second["warnings"].to_string().contains("sculpted"));
+    let updated = ground(&mut link);
+    assert_eq!(updated.height_at([0.0; 2]), 6.0);
+    let heights = edited.heights.clone();
+    assert_eq!(Heightfield { heights, ..updated }, edited);
+    assert_eq!(server.json(&["show", root])["name"], "Isle");
+    server.request(&json!({"op": "Undo"}));
+    assert_eq!(ground(&mut link), edited);
+
+    // Finer, and square: the margin goes, and paint and the hole stay where they are.
+    write_plateau(&path, [129, 129], 0.6);
+    server.run(&["import", &file, "--spacing", "1"]).success();
+    let finer = ground(&mut link);
+    let [holes, paint] =
+        [&finer.holes, &finer.paint[0]].map(|it| it.window(Area::new([-64; 2], [64; 2])));
+    assert_eq!(
+        [holes.get([-20, 0]), holes.get([0, 60]), paint.get([20, 0])],
+        [1000, 0, 1000]
+    );
+    assert_eq!((finer.size, finer.height_at([0.0, 60.0])), (128.0, 6.0));
+    assert_eq!(link.status().unwrap().entity_count, 3);
+}
+
+#[test]
+fn a_heightmap_of_the_same_name_from_elsewhere_is_a_version_only_if_equal_or_so_said() {
+    let server = Server::with_template("empty");
+    let write = |folder: &str, share| {
+        write_plateau(
+            &server.scratch().join(folder).join("hill.png"),
+            [9, 9],
+            share,
+        )
+    };
+    let import = |file: &str, flags: &[&str]| server.json(&[&["import", file], flags].concat());
+    let own = write("own", 0.2);
+    let root = import(&own, &[])["root"].clone();
+    assert_eq!(import(&write("equal", 0.2), &[])["assets"], "unchanged");
+    assert_eq!(import(&write("moved", 0.4), &["--update"])["root"], root);
+    assert_eq!(import(&write("moved", 0.6), &[])["root"], root);
+    let other = import(&write("other", 0.8), &[]);
+    assert!(other["assets"] == "added" && other["warnings"].to_string().contains("--update"));
+    for flag in ["--as-new", "--copy"] {
+        assert_eq!(import(&own, &[flag])["placed"], true);
+    }
+    assert_eq!(server.link().status().unwrap().entity_count, 5);
 }

@@ -69,9 +69,8 @@ fn depth_and_flags_decide_between_a_texture_and_a_heightmap() {
     );
     let plain = write(&server.scratch().join("plain.png"), [9; 3]);
     for [flag, value] in [["--as", "heightmap"], ["--height", "5"]] {
-        server
-            .run(&["import", &plain, flag, value])
-            .failure(1, "heightmap");
+        let imported = server.json(&["import", &plain, flag, value, "--as-new"]);
+        assert_eq!(imported["placed"], true);
     }
     assert_eq!(assets(&server).len(), 1);
 }
