@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// The extensions of the models that are read.
-pub const MODEL_EXTENSIONS: [&str; 4] = ["gltf", "glb", "fbx", "obj"];
+const MODEL_EXTENSIONS: [&str; 4] = ["gltf", "glb", "fbx", "obj"];
 
 /// Those of other 3D formats.
 const UNSUPPORTED_EXTENSIONS: [&str; 38] = [

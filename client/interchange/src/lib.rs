@@ -1,4 +1,4 @@
-//! Import and export: glTF 2.0 models, images, heightmaps, level text, and files of types.
+//! Import and export: glTF 2.0, FBX and OBJ models, images, heightmaps, level text, and files of types.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
@@ -24,6 +24,7 @@ mod save;
 mod scene;
 mod specular_glossiness;
 mod texture;
+mod translate;
 mod types;
 mod vector;
 
@@ -36,9 +37,7 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 
 pub use export::*;
 pub use extras::Destination;
-pub use find::{
-    MODEL_EXTENSIONS, find_images, find_models, find_unsupported_models, has_image_extension,
-};
+pub use find::{find_images, find_models, find_unsupported_models, has_image_extension};
 pub use heightmap::*;
 pub use images::{
     ImageSet, ImageUpdate, is_deep_grey, is_from_images, is_named_height, is_texture_source,
@@ -51,9 +50,10 @@ pub use reimport::{
 };
 pub use report::ImportError;
 pub use save::{CancelCheck, Fetch};
+pub use translate::{LengthUnit, ObjSpace, UpAxis};
 pub use types::{TypesFile, parse_fgd, parse_types, read_types, write_types};
 
-use file::{Budget, Document};
+use file::{Budget, Document, ModelKind, Resolver};
 use material::Materials;
 use output::{MatchHint, Output};
 use quantization::KeptUnits;
@@ -93,7 +93,7 @@ pub struct Model {
     roots: Vec<PathBuf>,
 }
 
-/// Reads a `.gltf` or `.glb` file, and the side files that it names in its folder, that folder's
+/// Reads a glTF, FBX or OBJ file, and the side files that it names in its folder, that folder's
 /// parent and the folders `roots`.
 pub fn read_model(
     path: &Path,
@@ -110,7 +110,18 @@ pub fn read_model_for(
     placement: Placement,
     roots: &[PathBuf],
 ) -> Result<Model, ImportError> {
-    read_model_in_units(world, path, placement, roots, &KeptUnits::default())
+    read_model_in_space(world, path, placement, roots, ObjSpace::default())
+}
+
+/// Likewise, with the unit and the up axis that it has if it is an OBJ file.
+pub fn read_model_in_space(
+    world: &Arc<Destination>,
+    path: &Path,
+    placement: Placement,
+    roots: &[PathBuf],
+    space: ObjSpace,
+) -> Result<Model, ImportError> {
+    read(world, path, placement, roots, &KeptUnits::default(), space)
 }
 
 fn read_model_in_units(
@@ -120,10 +131,32 @@ fn read_model_in_units(
     roots: &[PathBuf],
     units: &KeptUnits,
 ) -> Result<Model, ImportError> {
+    // Only glTF has quantized meshes.
+    read(world, path, placement, roots, units, ObjSpace::default())
+}
+
+fn read(
+    world: &Arc<Destination>,
+    path: &Path,
+    placement: Placement,
+    roots: &[PathBuf],
+    units: &KeptUnits,
+    space: ObjSpace,
+) -> Result<Model, ImportError> {
     let budget = Budget::default();
-    let bytes = file::read_model_file(path, &budget)?;
+    let (kind, mut bytes) = file::read_model_file(path, &budget)?;
     let mut output = Output::new(path, world.clone());
-    let document = Document::open(path, roots, &bytes, &budget, &mut output.warnings)?;
+    let (resolver, warnings) = (Resolver::new(path, roots, &budget)?, &mut output.warnings);
+    let document = match kind {
+        ModelKind::Gltf => Document::open(&bytes, resolver, &budget, warnings)?,
+        _ => translate::open(
+            (kind, &std::mem::take(&mut bytes)),
+            space,
+            resolver,
+            &budget,
+            warnings,
+        )?,
+    };
 
     let scene = Scene::read(&document.json, &mut output.warnings)?;
     let mut materials = Materials::import(&document, &mut output)?;
@@ -132,6 +165,7 @@ fn read_model_in_units(
         output.model.root = Some(scene.place(&document, &meshes, &mut output)?);
     }
     output.model.environment = scene::environment(&document.json, &mut output.warnings);
+    document.resolver.warn(&mut output.warnings);
     output.model.roots = roots.to_vec();
     Ok(output.finish())
 }

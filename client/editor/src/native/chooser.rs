@@ -11,7 +11,10 @@ pub fn choose_files(operation: FileOperation, folder: bool) -> Option<Vec<PathBu
         FileOperation::Import { .. } => dialog
             .add_filter(
                 "Models and images",
-                &["gltf", "glb", "png", "jpg", "jpeg", "webp"],
+                &[
+                    "gltf", "glb", "fbx", "obj", "png", "jpg", "jpeg", "webp", "ktx2", "exr",
+                    "raw", "r16",
+                ],
             )
             .pick_files(),
         FileOperation::Export => Some(vec![dialog.set_file_name("level.glb").save_file()?]),

@@ -1,32 +1,17 @@
 //! From a file's bytes to its JSON and, in a GLB, its binary chunk.
 
-use std::path::Path;
-
 use jarvig_protocol::decode_text_lossy;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::schema::Root;
-use super::{Budget, Extras, check_encoding, read_regular};
+use super::{Extras, check_encoding};
 use crate::report::{Result, Warnings, quoted, refuse};
 
-const GLB_MAGIC: &[u8] = b"glTF";
+pub const GLB_MAGIC: &[u8] = b"glTF";
 /// The `asset.generator` of our own export.
 pub const GENERATOR: &str = "JARVIG";
-
-/// A model's own file. Its start is looked at first, so that a large file of another kind is
-/// refused without being read.
-pub fn read_model_file(path: &Path, budget: &Budget) -> Result<Vec<u8>> {
-    let start = read_regular(path, 1024, &Budget::default())?;
-    // In any encoding, JSON's first visible ASCII byte is its brace.
-    let first = start.iter().find(|byte| byte.is_ascii_graphic());
-    let is_json = first.map_or(start.trim_ascii().len() < 8, |&byte| byte == b'{');
-    if !start.starts_with(GLB_MAGIC) && !is_json {
-        refuse!("it starts with neither a JSON object nor the GLB magic \"glTF\"");
-    }
-    read_regular(path, usize::MAX, budget)
-}
 
 /// The content decides between the two forms, since files are often misnamed.
 pub fn parse<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<(Root, Option<&'a [u8]>)> {

@@ -6,26 +6,28 @@ mod container;
 mod extensions;
 mod extras;
 mod json_types;
+mod kind;
 mod meshopt;
 mod regular;
 mod sandbox;
 pub mod schema;
+mod search;
 mod unread_extras;
 mod uri;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
 
 pub use accessor::{Accessor, Component};
 pub use budget::Budget;
-pub use container::{GENERATOR, read_model_file};
+pub use container::GENERATOR;
 pub use extras::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, HIDDEN_MESH_KEY, UUID_KEY};
 pub use json_types::{Int, Name};
+pub use kind::{FBX_MAGIC, ModelKind, read_model_file};
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
 use serde_json::Value;
-pub use uri::SideFileKind;
+pub use uri::{Resolver, SideFileKind};
 
 use crate::report::{At, Result, Warnings, refuse};
 
@@ -33,19 +35,19 @@ use crate::report::{At, Result, Warnings, refuse};
 pub struct Document<'a> {
     pub json: schema::Root,
     pub budget: &'a Budget,
-    pub resolver: uri::Resolver<'a>,
+    pub resolver: Resolver<'a>,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The bytes of each compressed view, once it is needed.
     decoded: Vec<OnceCell<Vec<u8>>>,
+    /// In a model of another format, which has no buffers: the bytes of each view, or why there are none.
+    translated: Vec<Result<Vec<u8>>>,
 }
 
 impl<'a> Document<'a> {
-    /// Opens the model whose file, at `path`, holds `bytes`. Its side files may also lie in
-    /// `roots`.
+    /// Opens the glTF model whose file holds `bytes`.
     pub fn open(
-        path: &Path,
-        roots: &[PathBuf],
         bytes: &'a [u8],
+        resolver: Resolver<'a>,
         budget: &'a Budget,
         warnings: &mut Warnings,
     ) -> Result<Self> {
@@ -60,7 +62,8 @@ impl<'a> Document<'a> {
             decoded: vec![OnceCell::new(); json.buffer_views.len()],
             json,
             budget,
-            resolver: uri::Resolver::new(path, roots, budget)?,
+            resolver,
+            translated: Vec::new(),
             buffers: Vec::new(),
         };
         // A buffer that only compressed views lie in needs no data, and often has none.
@@ -91,8 +94,28 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
+    /// A model that was made from another format, with the bytes of each of its views.
+    pub fn translated(
+        json: schema::Root,
+        views: Vec<Result<Vec<u8>>>,
+        resolver: Resolver<'a>,
+        budget: &'a Budget,
+    ) -> Self {
+        Self {
+            json,
+            budget,
+            resolver,
+            buffers: Vec::new(),
+            decoded: Vec::new(),
+            translated: views,
+        }
+    }
+
     /// The bytes of a buffer view.
     pub fn view(&self, index: Int) -> Result<&[u8]> {
+        if let Some(view) = self.translated.get(index.0) {
+            return view.as_deref().map_err(Clone::clone);
+        }
         let view = self.json.buffer_views.find("bufferViews", index)?;
         let (stored, decoded) = (self.stored(view)?, &self.decoded[index.0]);
         match (view.meshopt(), decoded.get()) {

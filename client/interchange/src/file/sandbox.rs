@@ -44,11 +44,43 @@ impl Sandbox {
                 name => path.push(name),
             }
         }
+        self.confirm(&path)
+    }
+
+    /// The canonical form of a path that has no `..`, if it is allowed.
+    pub fn confirm(&self, path: &Path) -> Result<PathBuf> {
         // Checked before it is touched, since to look at a path can mount a network drive.
-        self.admit(&path, "it lies")?;
+        self.admit(path, "it lies")?;
         let path = fs::canonicalize(path).map_err(unreadable)?;
         self.admit(&path, "a link leads from it to a place")?;
         Ok(path)
+    }
+
+    /// The file's own folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The canonical path of a folder, if the files in it are allowed.
+    pub fn listable(&self, folder: &Path) -> Option<PathBuf> {
+        match folder == self.folder {
+            true => Some(self.folder.clone()),
+            false => self.confirm(folder).ok(),
+        }
+    }
+
+    /// Whether a folder is, or lies above, one whose files are allowed.
+    pub fn leads_to_a_root(&self, folder: &Path) -> bool {
+        (self.roots.iter().chain([&self.folder])).any(|root| root.starts_with(folder))
+    }
+
+    /// A resolved path as [`Self::resolve`] takes it.
+    pub fn describe(&self, path: &Path) -> String {
+        let pairs = path.components().zip(self.folder.components());
+        let shared = pairs.take_while(|(a, b)| a == b).count();
+        let up = self.folder.components().skip(shared).map(|_| "..".into());
+        let down = path.iter().skip(shared).map(|name| name.to_string_lossy());
+        up.chain(down).collect::<Vec<_>>().join("/")
     }
 
     /// Whether a resolved path is directly in the file's own folder.
