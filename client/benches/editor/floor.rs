@@ -26,7 +26,15 @@ impl Floor {
     pub fn measure(kit: &Path, store: &Path) -> Result<Self> {
         let mut floor = Self::default();
         for entry in fs::read_dir(kit)? {
-            floor.import(&entry?.path(), store)?;
+            let file = entry?.path();
+            match file.extension().and_then(|it| it.to_str()) {
+                Some("glb") => floor.import(&file, store)?,
+                Some("fbx") => floor.import_fbx(&file, store)?,
+                _ => {
+                    let image = timed(&mut floor.parse, || fs::read(&file))?;
+                    floor.import_image(&image, store)?;
+                }
+            }
         }
         Ok(floor)
     }
@@ -47,27 +55,67 @@ impl Floor {
         let list = |name| root[name].as_array().into_iter().flatten();
 
         for image in list("images").map(view) {
-            black_box(timed(&mut self.decode, || image::load_from_memory(image))?);
-            self.keep(image, store)?;
+            self.import_image(image, store)?;
         }
         for primitive in list("meshes").map(|mesh| &mesh["primitives"][0]) {
             let [positions, normals, uvs] =
                 ["POSITION", "NORMAL", "TEXCOORD_0"].map(|name| &primitive["attributes"][name]);
             let parts = [positions, normals, uvs, &primitive["indices"]];
             let parts = parts.map(|it| view(&root["accessors"][number(it)]));
-            let mut blob = timed(&mut self.decode, || parts.concat());
-            if list("images").next().is_some() {
-                let mut mesh = Mesh {
-                    tangents: vec![[0; 16]; parts[0].len() / 12],
-                    parts,
-                };
-                let generate = || bevy_mikktspace::generate_tangents(&mut mesh);
-                timed(&mut self.tangents, generate).map_err(|it| anyhow!("{it:?}"))?;
-                blob.extend(mesh.tangents.as_flattened());
-            }
-            self.keep(&blob, store)?;
+            self.import_mesh(parts, list("images").next().is_some(), store)?;
         }
         Ok(timed(&mut self.write, || File::open(store)?.sync_all())?)
+    }
+
+    /// The kit's attributes are equal at all corners of a point, so there is nothing to weld.
+    fn import_fbx(&mut self, file: &Path, store: &Path) -> Result<()> {
+        let bytes = timed(&mut self.parse, || fs::read(file))?;
+        let parse = || ufbx::load_memory(&bytes, ufbx::LoadOpts::default()).map_err(Box::new);
+        let scene = timed(&mut self.parse, parse).map_err(|it| anyhow!("{it:?}"))?;
+        for mesh in &scene.meshes {
+            let parts = timed(&mut self.decode, || {
+                let [mut positions, mut normals, mut uvs, mut indices] =
+                    [(); 4].map(|()| Vec::new());
+                let narrow = |it: f64| (it as f32).to_le_bytes();
+                for corner in mesh.vertex_first_index.iter().map(|&it| it as usize) {
+                    let (point, normal) =
+                        (mesh.vertex_position[corner], mesh.vertex_normal[corner]);
+                    let uv = mesh.vertex_uv[corner];
+                    positions.extend([point.x, point.y, point.z].map(narrow).as_flattened());
+                    normals.extend([normal.x, normal.y, normal.z].map(narrow).as_flattened());
+                    uvs.extend([uv.x, 1.0 - uv.y].map(narrow).as_flattened());
+                }
+                for &face in &mesh.faces {
+                    let mut corners = [0; 6];
+                    mesh.triangulate_face(&mut corners, face);
+                    let points = corners.map(|it| mesh.vertex_indices[it as usize].to_le_bytes());
+                    indices.extend(points.as_flattened());
+                }
+                [positions, normals, uvs, indices]
+            });
+            let parts = parts.each_ref().map(Vec::as_slice);
+            self.import_mesh(parts, !scene.textures.is_empty(), store)?;
+        }
+        Ok(timed(&mut self.write, || File::open(store)?.sync_all())?)
+    }
+
+    fn import_image(&mut self, image: &[u8], store: &Path) -> Result<()> {
+        black_box(timed(&mut self.decode, || image::load_from_memory(image))?);
+        self.keep(image, store)
+    }
+
+    fn import_mesh(&mut self, parts: [&[u8]; 4], needs_tangents: bool, store: &Path) -> Result<()> {
+        let mut blob = timed(&mut self.decode, || parts.concat());
+        if needs_tangents {
+            let mut mesh = Mesh {
+                tangents: vec![[0; 16]; parts[0].len() / 12],
+                parts,
+            };
+            let generate = || bevy_mikktspace::generate_tangents(&mut mesh);
+            timed(&mut self.tangents, generate).map_err(|it| anyhow!("{it:?}"))?;
+            blob.extend(mesh.tangents.as_flattened());
+        }
+        self.keep(&blob, store)
     }
 
     fn keep(&mut self, blob: &[u8], store: &Path) -> Result<()> {

@@ -10,18 +10,26 @@ use crate::floor::Floor;
 use crate::kit::Kit;
 
 const RUNS: usize = 3;
-const TARGET: f64 = 2.0;
-const KITS: [Kit; 2] = [
+const TARGET: f64 = 1.0;
+const KITS: [Kit; 3] = [
     Kit {
         name: "textured models",
         meshes_per_file: 8,
         is_textured: true,
+        is_fbx: false,
     },
     // Nothing to compute, and a step for each file: the hardest case for the ratio.
     Kit {
         name: "bare meshes",
         meshes_per_file: 1,
         is_textured: false,
+        is_fbx: false,
+    },
+    Kit {
+        name: "FBX models",
+        meshes_per_file: 8,
+        is_textured: true,
+        is_fbx: true,
     },
 ];
 

@@ -1,4 +1,4 @@
-//! Kits of 200 MB, as folders of GLB files.
+//! Kits of 200 MB, as folders of GLB or FBX files.
 
 use std::fs;
 use std::io::Cursor;
@@ -9,6 +9,8 @@ use fastrand::Rng;
 use glam::Vec3;
 use image::{ImageFormat, RgbImage};
 use serde_json::{Value, json};
+
+use crate::fbx_text::{array, ascii, binary, layer, links, object, properties};
 
 const BYTES: usize = 200_000_000;
 /// The vertices along each side of a mesh, which has about 7,000 triangles.
@@ -21,17 +23,51 @@ pub struct Kit {
     pub meshes_per_file: usize,
     /// Whether each file has a colour and a normal texture. No mesh has tangents.
     pub is_textured: bool,
+    /// Binary FBX, of quads with attributes at each corner, and with textures in files beside it.
+    pub is_fbx: bool,
 }
 
 impl Kit {
-    /// Returns how many files it made.
+    /// Returns how many models it made.
     pub fn write(self, folder: &Path) -> Result<usize> {
         let (mut random, mut files, mut bytes) = (Rng::with_seed(1), 0, 0);
         while bytes < BYTES {
-            let model = self.model(files, &mut random)?;
-            fs::write(folder.join(format!("piece-{files:04}.glb")), &model)?;
-            (files, bytes) = (files + 1, bytes + model.len());
+            let parts = match self.is_fbx {
+                true => self.fbx(files, &mut random)?,
+                false => vec![("glb", self.model(files, &mut random)?)],
+            };
+            for (ending, part) in parts {
+                fs::write(folder.join(format!("piece-{files:04}.{ending}")), &part)?;
+                bytes += part.len();
+            }
+            files += 1;
         }
+        Ok(files)
+    }
+
+    /// The model and its textures, each with how its name ends.
+    fn fbx(self, number: usize, random: &mut Rng) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let mut objects = object(1, "Material::Stone", "");
+        let (mut connections, mut files) = (String::new(), Vec::new());
+        let maps = [
+            (2, "color.png", "DiffuseColor"),
+            (3, "normal.png", "NormalMap"),
+        ];
+        for (id, ending, slot) in maps.into_iter().filter(|_| self.is_textured) {
+            let path = format!("RelativeFilename: \"piece-{number:04}.{ending}\"\n");
+            objects += &object(id, "Texture::", &path);
+            connections += &format!("C: \"OP\", {id}, 1, \"{slot}\"\n");
+            files.push((ending, picture(random)?));
+        }
+        for index in 0..self.meshes_per_file as u32 {
+            let (node, mesh) = (10 + 2 * index, 11 + 2 * index);
+            let pose = properties(&format!("Lcl Translation|Vector|{index},0,{number}"));
+            objects += &object(node, &format!("Model::Piece {number}.{index}|Mesh"), &pose);
+            objects += &object(mesh, "Geometry::|Mesh", &fbx_hills(random));
+            connections += &links(&[(node, 0), (mesh, node), (1, node)]);
+        }
+        let text = ascii("UnitScaleFactor|double|100", &objects, &connections);
+        files.push(("fbx", binary(&text, None)));
         Ok(files)
     }
 
@@ -109,6 +145,43 @@ fn hills(random: &mut Rng) -> [(Vec<u8>, &'static str, usize, u32); 4] {
         (uvs, "VEC2", 2, 5126),
         (indices, "SCALAR", 1, 5125),
     ]
+}
+
+/// The same square, as the body of an FBX geometry.
+fn fbx_hills(random: &mut Rng) -> String {
+    let [positions, normals, uvs, indices] = hills(random).map(|part| part.0);
+    let cells = indices.as_chunks::<4>().0.as_chunks::<6>().0.iter();
+    let corners = cells.flat_map(|cell| [0, 1, 5, 2].map(|it| i32::from_le_bytes(cell[it])));
+    let corners: Vec<_> = corners.collect();
+    let text = |bytes: &[u8]| {
+        let numbers = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it| f32::from_le_bytes(*it).to_string());
+        numbers.collect::<Vec<_>>().join(",")
+    };
+    let by_corner = |bytes: &[u8], size: usize| {
+        let values = corners
+            .iter()
+            .map(|&it| text(&bytes[it as usize * size..][..size]));
+        values.collect::<Vec<_>>().join(",")
+    };
+    // The complement of an index ends a face.
+    let faces = corners
+        .chunks(4)
+        .map(|it| format!("{},{},{},{}", it[0], it[1], it[2], !it[3]));
+    [
+        array("Vertices", &text(&positions)),
+        array("PolygonVertexIndex", &faces.collect::<Vec<_>>().join(",")),
+        layer(
+            "Normal",
+            "ByPolygonVertex",
+            &array("Normals", &by_corner(&normals, 12)),
+        ),
+        layer("UV", "ByPolygonVertex", &array("UV", &by_corner(&uvs, 8))),
+    ]
+    .concat()
 }
 
 /// A PNG as grainy as a photograph.

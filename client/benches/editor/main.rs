@@ -4,6 +4,8 @@
 mod building;
 mod bulk;
 mod desk;
+#[path = "../../interchange/tests/import/fbx_text.rs"]
+mod fbx_text;
 mod floor;
 mod frames;
 mod import;

@@ -1,11 +1,17 @@
 //! Files for the importers to read, and the check of what they make.
 
+use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use image::ImageReader;
 use jarvig_interchange::Model;
 use jarvig_protocol::blob::BlobInfo;
+use jarvig_protocol::limits;
 use jarvig_world::{EngineSession, Template};
+
+/// A larger image within the limit is valid, and would spend the run on its pixels.
+const PIXELS: u64 = 1 << 18;
 
 /// This process's own, for the whole run.
 pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -34,4 +40,19 @@ pub fn apply(model: Model) {
         .expect("the template is valid");
     (session.execute_authoring(model.commands, &blobs)).expect("a server takes the request");
     assert_eq!(session.world().audit(), Ok(()));
+}
+
+/// A model may name files above its folder, and a run is to depend on none of this machine's.
+pub fn may_leave_the_folder(file: &[u8]) -> bool {
+    let has = |text: &[u8]| file.windows(text.len()).any(|it| it == text);
+    has(b"..") || has(b"%2") || has(b"\\u00")
+}
+
+/// Whether an image would slow the run down.
+pub fn is_large(image: &[u8]) -> bool {
+    let reader = ImageReader::new(Cursor::new(image)).with_guessed_format();
+    let size = reader.ok().and_then(|it| it.into_dimensions().ok());
+    size.is_some_and(|(width, height)| {
+        width.max(height) <= limits::TEXTURE_SIDE && u64::from(width) * u64::from(height) > PIXELS
+    })
 }

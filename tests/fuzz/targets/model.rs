@@ -3,11 +3,10 @@
 
 use std::io::Cursor;
 
-use image::{ImageFormat, ImageReader, RgbImage};
-use jarvig_fuzz::imports::{apply, write};
+use image::{ImageFormat, RgbImage};
+use jarvig_fuzz::imports::{apply, is_large, may_leave_the_folder, write};
 use jarvig_fuzz::input::{join, pieces, sow};
 use jarvig_interchange::{ImportError, Model, Placement, read_model};
-use jarvig_protocol::limits;
 use serde_json::{Value, json};
 
 // A piece's first byte.
@@ -15,9 +14,6 @@ const FILE: u8 = 0;
 const JSON_CHUNK: u8 = 1;
 const BIN_CHUNK: u8 = 2;
 const IMAGE_FILE: u8 = 3;
-
-/// A larger image within the limit is valid, and would spend the run on its pixels.
-const PIXELS: u64 = 1 << 18;
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     if let Some(Ok(model)) = import(input) {
@@ -34,20 +30,6 @@ fn import(input: &[u8]) -> Option<Result<Model, ImportError>> {
     }
     write("image", image);
     Some(read_model(&write("model", &file), Placement::Scene, &[]))
-}
-
-/// A model may name files above its folder, and a run is to depend on none of this machine's.
-fn may_leave_the_folder(file: &[u8]) -> bool {
-    let has = |text: &[u8]| file.windows(text.len()).any(|it| it == text);
-    has(b"..") || has(b"%2") || has(b"\\u00")
-}
-
-fn is_large(image: &[u8]) -> bool {
-    let reader = ImageReader::new(Cursor::new(image)).with_guessed_format();
-    let size = reader.ok().and_then(|it| it.into_dimensions().ok());
-    size.is_some_and(|(width, height)| {
-        width.max(height) <= limits::TEXTURE_SIDE && u64::from(width) * u64::from(height) > PIXELS
-    })
 }
 
 fn glb(json: &[u8], bin: &[u8]) -> Vec<u8> {

@@ -2,6 +2,8 @@
 
 mod compression;
 mod export;
+mod fbx;
+mod fbx_text;
 mod files;
 mod fixture;
 mod geometry;
@@ -12,6 +14,8 @@ mod limits;
 mod materials;
 mod morphs;
 mod nodes;
+mod obj;
 mod quantization;
+mod samples;
 mod side_files;
 mod versions;

@@ -174,3 +174,56 @@ fn a_git_lfs_pointer_is_named_even_if_it_is_long_enough_for_the_buffer() {
         );
     }
 }
+
+#[test]
+fn a_file_is_found_in_any_case_or_near_the_model_with_a_warning() {
+    for (uri, file) in [
+        ("data/mesh.BIN", "Data/Mesh.bin"),
+        ("../SHARED/mesh.bin", "../shared/mesh.bin"),
+        ("C:/art/mesh.bin", "mesh.bin"),
+        ("/home/user-1/art/kit/parts/mesh.bin", "parts/mesh.bin"),
+        ("..\\..\\..\\old\\mesh.bin", "Textures/mesh.bin"),
+        ("mesh.bin", "../textures/mesh.bin"),
+    ] {
+        let mut gltf = Gltf::triangle();
+        gltf.write(&format!("downloads/kit/{file}"), &gltf.bin);
+        gltf.json["buffers"][0]["uri"] = uri.into();
+        let imported = gltf.read(MODEL, gltf.json.to_string()).unwrap();
+        imported.assert_warns(&format!("\"{file}\" is used in its place"));
+    }
+}
+
+#[test]
+fn a_search_keeps_to_the_files_that_are_allowed() {
+    let mut gltf = Gltf::triangle();
+    for file in [
+        "notes.bin",
+        "downloads/.keys/key.bin",
+        "downloads/kit/notes.txt",
+    ] {
+        gltf.write(file, &gltf.bin);
+    }
+    for (uri, cause) in [
+        ("../../NOTES.bin", "outside"),
+        ("../.KEYS/key.bin", "hidden"),
+        ("C:/.keys/key.bin", "only relative paths"),
+        ("NOTES.TXT", "private file"),
+    ] {
+        assert_names(refusal(&mut gltf, uri, None), uri, cause);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn two_files_that_match_only_by_case_are_ambiguous() {
+    let mut gltf = Gltf::triangle();
+    for file in ["downloads/kit/Mesh.bin", "downloads/kit/MESH.bin"] {
+        gltf.write(file, &gltf.bin);
+    }
+    assert_names(
+        refusal(&mut gltf, "mesh.bin", None),
+        "\"MESH.bin\" and \"Mesh.bin\"",
+        "ambiguous",
+    );
+    assert_eq!(refusal(&mut gltf, "C:/art/Mesh.bin", None), None);
+}

@@ -45,12 +45,15 @@ pub(super) fn translate(bytes: &[u8], builder: &mut Builder<'_>) -> Result<()> {
     let space = Space::of(&scene)?;
     let hidden = hidden_nodes(&scene, builder);
     let mut meshes = Meshes::default();
-    let children =
-        |node: &Node| Value::from_iter(node.children.iter().map(|it| it.element.typed_id));
+    let mut children = vec![Vec::new(); scene.nodes.len()];
+    for node in scene.nodes.iter().flat_map(|node| node.children.iter()) {
+        children[parent_of(&scene, node).element.typed_id as usize].push(node.element.typed_id);
+    }
+    let children = |node: &Node| &children[node.element.typed_id as usize];
     // The root keeps its place in the list, so that nodes have ufbx's numbers. No scene shows it.
     for node in &scene.nodes {
         let place = format!("node {}", quoted(&node.element.name));
-        let pose = space.pose(node);
+        let pose = space.pose(node, parent_of(&scene, node));
         if !pose.is_finite() {
             refuse!("{place}: its pose is not finite");
         }
@@ -72,6 +75,30 @@ pub(super) fn translate(bytes: &[u8], builder: &mut Builder<'_>) -> Result<()> {
     builder.push("scenes", json!({"nodes": children(&scene.root_node)}));
     warn_of_omissions(&scene, builder);
     Ok(())
+}
+
+/// Blender writes a skinned mesh beside its armature, and puts it back under that when it reads one.
+fn parent_of<'a>(scene: &'a Scene, node: &'a Node) -> &'a Node {
+    let parent = node.parent.as_deref().unwrap_or(node);
+    let armature = || {
+        let cluster = node
+            .mesh
+            .as_ref()?
+            .skin_deformers
+            .first()?
+            .clusters
+            .first()?;
+        let mut above =
+            std::iter::successors(cluster.bone_node.as_deref(), |it| it.parent.as_deref());
+        let armature = above.find(|it| it.bone.is_none())?;
+        // No mesh may come to lie under itself, and a scale of zero cannot be undone.
+        let is_usable = armature.mesh.is_none()
+            && above.all(|it| it.mesh.is_none())
+            && ufbx::matrix_determinant(&armature.node_to_world).is_normal();
+        is_usable.then_some(armature)
+    };
+    let is_moved = parent.is_root && space::is_blender(scene);
+    is_moved.then(armature).flatten().unwrap_or(parent)
 }
 
 fn hidden_nodes(scene: &Scene, builder: &mut Builder<'_>) -> HashSet<u32> {

@@ -60,7 +60,9 @@ impl Space {
         if !(1e-12..=1e12).contains(&unit) {
             refuse!("its unit of {unit} m is not usable");
         }
-        let [x, y, z] = [settings.axes.right, settings.axes.up, settings.axes.front].map(direction);
+        let x = direction(settings.axes.right).unwrap_or(DVec3::X);
+        let y = direction(settings.axes.up).unwrap_or(DVec3::Y);
+        let z = direction(settings.axes.front).unwrap_or(x.cross(y));
         let axes = Some(DMat3::from_cols(x, y, z).transpose()).filter(|it| it.determinant() != 0.0);
         let world = Basis {
             scale: unit,
@@ -94,11 +96,15 @@ impl Space {
         self.basis(node).scale
     }
 
-    pub fn pose(&self, node: &Node) -> DAffine3 {
-        let Some(parent) = &node.parent else {
-            return DAffine3::IDENTITY;
+    /// In the frame of `parent`, which need not be the one that it has in the file.
+    pub fn pose(&self, node: &Node, parent: &Node) -> DAffine3 {
+        let is_own = (node.parent.as_deref()).is_some_and(|own| std::ptr::eq(own, parent));
+        let local = if is_own {
+            local(node)
+        } else {
+            relative(node, parent)
         };
-        let mut pose = self.basis(node).pose(self.basis(parent), local(node));
+        let mut pose = self.basis(node).pose(self.basis(parent), local);
         let round = |x: f64| {
             if (x - x.round()).abs() < ROUNDING {
                 x.round() + 0.0
@@ -129,16 +135,20 @@ pub fn is_blender(scene: &Scene) -> bool {
     )
 }
 
-fn direction(axis: CoordinateAxis) -> DVec3 {
-    match axis {
+fn direction(axis: CoordinateAxis) -> Option<DVec3> {
+    Some(match axis {
         CoordinateAxis::PositiveX => DVec3::X,
         CoordinateAxis::NegativeX => DVec3::NEG_X,
         CoordinateAxis::PositiveY => DVec3::Y,
         CoordinateAxis::NegativeY => DVec3::NEG_Y,
         CoordinateAxis::PositiveZ => DVec3::Z,
         CoordinateAxis::NegativeZ => DVec3::NEG_Z,
-        CoordinateAxis::Unknown => DVec3::ZERO,
-    }
+        CoordinateAxis::Unknown => return None,
+    })
+}
+
+fn relative(node: &Node, to: &Node) -> DAffine3 {
+    affine(&to.node_to_world).inverse() * affine(&node.node_to_world)
 }
 
 /// A node's map into its parent's space, however it inherits that one's scale.
@@ -147,7 +157,7 @@ fn local(node: &Node) -> DAffine3 {
         .parent
         .as_ref()
         .filter(|_| node.inherit_mode != InheritMode::Normal);
-    let exact = parent.map(|it| affine(&it.node_to_world).inverse() * affine(&node.node_to_world));
+    let exact = parent.map(|parent| relative(node, parent));
     exact
         .filter(DAffine3::is_finite)
         .unwrap_or_else(|| affine(&node.node_to_parent))

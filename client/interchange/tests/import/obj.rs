@@ -1,0 +1,280 @@
+//! OBJ and MTL.
+
+use std::io::Cursor;
+
+use glam::Vec3;
+use image::{GrayImage, ImageFormat};
+use jarvig_interchange::{Imports, ObjSpace, Placement, read_model_in_space};
+use jarvig_protocol::AssetKind;
+use jarvig_protocol::components::{AlphaMode, TextureSlot};
+
+use crate::fixture::{Gltf, Imported, assert_near, assert_refused, picture};
+use crate::inspect::inspect;
+use crate::samples;
+
+const POINTS: &str = "v 0 0 0\nv 100 0 0\nv 0 200 0\nv 0 0 300\n";
+
+#[track_caller]
+fn import(text: &str) -> Imported {
+    Gltf::empty().read("model.obj", text).expect("an import")
+}
+
+/// A triangle whose material has these statements.
+#[track_caller]
+fn with_material(folder: &Gltf, statements: &str) -> Imported {
+    folder.write(
+        "kit/mats/my kit.mtl",
+        format!("newmtl Material #1\n{statements}"),
+    );
+    let text =
+        format!("mtllib mats\\my kit.mtl\n{POINTS}vt 0 0\nusemtl Material #1\nf 1/1 2/1 3/1\n");
+    folder.read("kit/model.obj", text).expect("an import")
+}
+
+fn grey(value: u8) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    let image = GrayImage::from_pixel(2, 2, [value].into());
+    image
+        .write_to(&mut bytes, ImageFormat::Png)
+        .expect("an image");
+    bytes.into_inner()
+}
+
+fn first_pixel(imported: &Imported, slot: &TextureSlot) -> [u8; 4] {
+    let image = image::load_from_memory(imported.texture(slot).0.bytes);
+    image.expect("an image").into_rgba8()[(0, 0)].0
+}
+
+#[test]
+fn a_file_gives_the_same_model_however_it_was_saved() {
+    let folder = Gltf::empty();
+    folder.write("image.tga", picture(ImageFormat::Tga, 4, 2));
+    let encodings: [fn(&str) -> Vec<u8>; 6] = [
+        |text| text.into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| text.replace('\n', "\r").into(),
+        |text| text.trim_end().into(),
+        |text| {
+            (format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes))
+            .collect()
+        },
+    ];
+    let models = encodings.map(|encode| {
+        folder.write("sample.mtl", encode(samples::MTL));
+        let imported = folder.read("model.OBJ", encode(samples::OBJ)).unwrap();
+        assert_eq!(imported.names(), ["model", "Wall #1", "Gable"]);
+        assert_eq!(imported.count(AssetKind::Material), 2);
+        imported.assert_bounds([0.0; 3], [1.0, 2.0, 0.0]);
+        imported.assert_warns("lines are skipped");
+        assert_near(imported.primitive().colors[0], [1.0, 0.0, 0.0, 1.0]);
+        imported.model.blobs
+    });
+    assert!(models.iter().all(|blobs| *blobs == models[0]));
+}
+
+#[test]
+fn the_unit_and_the_up_axis_come_from_options_then_comments() {
+    let text = |comment: &str| format!("# {comment}\n{POINTS}f 1 2 3\n");
+    for (comment, scale) in [
+        (
+            "This file uses centimeters as units for non-parametric coordinates.",
+            0.01,
+        ),
+        ("File units = inches", 0.0254),
+        ("Units are in mm", 0.001),
+        ("unit: in", 0.0254),
+        ("Blender MTL File: 'unit_m.blend'", 1.0),
+    ] {
+        import(&text(comment)).assert_bounds([0.0; 3], [100.0 * scale, 200.0 * scale, 0.0]);
+    }
+    import(&text("")).assert_warns("--unit cm");
+    import(&text("Up axis: Z")).assert_bounds([0.0, 0.0, -200.0], [100.0, 0.0, 0.0]);
+
+    let folder = Gltf::empty();
+    let path = folder.write("model.obj", text("File units = inches"));
+    let space = ObjSpace {
+        unit: "cm".parse().ok(),
+        up: "z".parse().ok(),
+    };
+    let world = Imports::new(Vec::new(), std::iter::empty());
+    let model =
+        read_model_in_space(world.destination(), &path, Placement::Scene, &[], space).unwrap();
+    let totals = inspect(&model).unwrap();
+    Imported { model, totals }.assert_bounds([0.0, 0.0, -2.0], [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn groups_are_nodes_unless_there_are_several_objects() {
+    let names = |body: &str| {
+        import(&format!("{POINTS}{}", body.replace('F', "\nf 1 2 3\n")))
+            .names()
+            .join(" ")
+    };
+    assert_eq!(names("F"), "model model");
+    assert_eq!(names("g aFg bFg aF"), "model a b");
+    assert_eq!(names("o x\ng aFg bF"), "model a b");
+    assert_eq!(names("o x\ng aFg bFo yF"), "model x y");
+}
+
+#[test]
+fn a_concave_face_keeps_its_notch() {
+    let primitive =
+        import("v 0 0 0\nv 2 1 0\nv 4 0 0\nv 2 4 0\nv 0 4 0\nf 1 2 3 4 5\n").primitive();
+    let areas = primitive.indices.chunks(3).map(|triangle| {
+        let [a, b, c] = [0, 1, 2].map(|i| Vec3::from(primitive.positions[triangle[i] as usize]));
+        (b - a).cross(c - a).length() / 2.0
+    });
+    assert_near([areas.sum::<f32>()], [10.0]);
+}
+
+#[test]
+fn faces_with_no_normals_are_smooth_within_a_smoothing_group() {
+    for (first, second, vertices) in [("1", "1", 4), ("1", "2", 6), ("0", "0", 6), ("off", "1", 6)]
+    {
+        let imported = import(&format!(
+            "{POINTS}s {first}\nf 1 2 3\ns {second}\nf 1 3 4\n"
+        ));
+        assert_eq!(
+            imported.primitive().positions.len(),
+            vertices,
+            "{first} {second}"
+        );
+    }
+}
+
+#[test]
+fn values_become_a_metallic_roughness_material() {
+    let folder = Gltf::empty();
+    let old = with_material(&folder, "Kd 0.5 0.25 0\nNs 250\nTr 0.25\nKe 4 2 0").material();
+    assert_eq!(
+        (old.base_color, old.alpha_mode),
+        ([0.5, 0.25, 0.0, 0.75], AlphaMode::Blend)
+    );
+    assert_eq!((old.roughness, old.metallic), (0.5, 0.0));
+    assert_eq!(
+        (old.emissive, old.emissive_strength),
+        ([1.0, 0.5, 0.0], 4.0)
+    );
+    let new = with_material(&folder, "Ns 250\nPr 0.1\nPm 0.9\nd 1").material();
+    assert_eq!(
+        (new.roughness, new.metallic, new.alpha_mode),
+        (0.1, 0.9, AlphaMode::Opaque)
+    );
+}
+
+#[test]
+fn maps_are_converted_and_packed() {
+    let folder = Gltf::empty();
+    for value in [10, 100, 200] {
+        folder.write(&format!("kit/mats/{value} grey.png"), grey(value));
+    }
+    folder.write("kit/mats/color.bmp", picture(ImageFormat::Bmp, 4, 4));
+    let imported = with_material(
+        &folder,
+        "Kd 0 0 0\nmap_Kd -s 2 4 color.bmp\nmap_d 100 grey.png\nmap_Pr 200 grey.png\n\
+         map_Pm 10 grey.png\nmap_Bump -bm 0.5 color.bmp\nmap_Ks 10 grey.png",
+    );
+    let material = imported.material();
+    assert_eq!(
+        first_pixel(&imported, &material.base_color_texture),
+        [0, 0, 7, 100]
+    );
+    assert_eq!(
+        first_pixel(&imported, &material.metallic_roughness_texture),
+        [255, 200, 10, 255]
+    );
+    assert_eq!(
+        (material.base_color, material.alpha_mode),
+        ([1.0; 4], AlphaMode::Blend)
+    );
+    assert_eq!(material.base_color_texture.unwrap().scale, [2.0, 4.0]);
+    imported.assert_warns("the map \"map_ks\" is left out");
+    imported.assert_warns("its bump map is left out");
+
+    folder.write("kit/mats/normal.tga", picture(ImageFormat::Tga, 64, 2));
+    let imported = with_material(
+        &folder,
+        "bump -bm 0.5 normal.tga\nmap_Ns 200 grey.png\nmap_Kd gone.tga",
+    );
+    let material = imported.material();
+    assert_eq!(
+        (
+            imported.texture(&material.normal_texture).0.width,
+            material.normal_scale
+        ),
+        (64, 0.5)
+    );
+    assert_eq!(
+        first_pixel(&imported, &material.metallic_roughness_texture)[1],
+        55
+    );
+    imported.assert_warns("gone.tga\": it cannot be read");
+}
+
+#[test]
+fn a_library_that_is_missing_or_not_allowed_leaves_materials_plain() {
+    let folder = Gltf::empty();
+    folder.write("far.mtl", "newmtl a\nKd 1 0 0");
+    folder.write("art/kit/notes.txt", "newmtl a\nKd 1 0 0");
+    let read = |library| {
+        let text = format!("mtllib {library}\n{POINTS}usemtl a\nf 1 2 3\n");
+        folder.read("art/kit/wall.obj", text).unwrap()
+    };
+    for (library, cause) in [
+        ("gone.mtl", "cannot be read"),
+        ("../../far.mtl", "outside"),
+        ("notes.txt", "private file"),
+    ] {
+        let imported = read(library);
+        imported.assert_warns(cause);
+        assert_eq!(imported.material().base_color, [0.8, 0.8, 0.8, 1.0]);
+    }
+    folder.write("art/kit/WALL.MTL", "newmtl a\nKd 0 1 0");
+    assert_eq!(
+        read("old name.mtl").material().base_color,
+        [0.0, 1.0, 0.0, 1.0]
+    );
+}
+
+#[test]
+fn a_file_that_is_no_whole_model_is_refused_with_the_cause() {
+    let folder = Gltf::empty();
+    let with_points = |end: &str| format!("{POINTS}{end}");
+    let fan = |corners| with_points(&format!("f{}\n", " 1".repeat(corners)));
+    for (name, text, cause) in [
+        ("a.obj", "", "it is empty"),
+        ("a.obj", "# nothing\n", "no vertices and no faces"),
+        ("a.obj", POINTS, "no faces"),
+        (
+            "a.obj",
+            &with_points("f 1 2 3\nf 1 2"),
+            "cut off within line 6",
+        ),
+        ("a.obj", &with_points("f 1/1 2/1 3/"), "cut off"),
+        ("a.obj", &with_points("f 1 2 3\nv 1 2"), "cut off"),
+        (
+            "a.obj",
+            &with_points("f 1 2 9\n"),
+            "a vertex that does not exist",
+        ),
+        ("a.obj", &fan(32_769), "the limit is 32768"),
+        (
+            "a.obj",
+            "d\u{86}\x03\0\0\0\0\0.text",
+            "a compiler's object file",
+        ),
+        (
+            "a.obj",
+            "version https://git-lfs.github.com/spec/v1\n",
+            "Git LFS",
+        ),
+        ("a.fbx", "\x01\0\x02binary", "neither binary nor ASCII FBX"),
+        ("a.mtl", "newmtl a", "import the .obj file"),
+        ("a.blend", "BLENDER-v500", ".blend files are not read"),
+    ] {
+        assert_refused(folder.read(name, text), cause);
+    }
+}
