@@ -16,8 +16,6 @@ use jarvig_interchange::{Model, Placement, read_model};
 const USAGE: &str = "usage: check_corpus FOLDER [--verbose]";
 const COLUMNS: usize = 12;
 const BOUNDS_TOLERANCE: f64 = 1e-3;
-/// A model that needs this may get placeholders for its textures.
-const KTX2: &str = "KHR_texture_basisu";
 
 /// How a model met its row, and what the importer said of it.
 enum Finding {
@@ -50,10 +48,10 @@ fn run() -> Result<bool, Box<dyn Error>> {
     let (mut imported, mut refused, mut mismatched) = (0, 0, 0);
     for line in table.lines().skip(1) {
         let cells: Vec<&str> = line.split('\t').collect();
-        let Ok([path, verdict, figures @ .., needs]) = <[&str; COLUMNS]>::try_from(cells) else {
+        let Ok([path, verdict, figures @ .., _needs]) = <[&str; COLUMNS]>::try_from(cells) else {
             return Err(format!("this row does not have {COLUMNS} columns: {line}").into());
         };
-        match check(&folder.join(path), verdict, figures, needs) {
+        match check(&folder.join(path), verdict, figures) {
             Ok(Finding::Imported(warnings)) => {
                 imported += 1;
                 for warning in warnings.iter().filter(|_| is_verbose) {
@@ -76,18 +74,17 @@ fn run() -> Result<bool, Box<dyn Error>> {
     Ok(mismatched == 0 && imported + refused > 0)
 }
 
-fn check(path: &Path, verdict: &str, figures: [&str; 9], needs: &str) -> Result<Finding, String> {
+fn check(path: &Path, verdict: &str, figures: [&str; 9]) -> Result<Finding, String> {
     if !path.is_file() {
         return Err("the file is missing".into());
     }
-    let is_needed = |extension| needs.split(',').any(|need| need == extension);
     let result = read_model(path, Placement::Scene, &[]).map_err(|error| error.to_string());
     match (verdict, result) {
         ("ok", Ok(model)) => {
             compare(&model, figures)?;
             match model.warnings.iter().find(|w| w.contains("a placeholder")) {
-                Some(warning) if !is_needed(KTX2) => Err(warning.clone()),
-                _ => Ok(Finding::Imported(model.warnings)),
+                Some(warning) => Err(warning.clone()),
+                None => Ok(Finding::Imported(model.warnings)),
             }
         }
         ("refuse", Err(cause)) => Ok(Finding::Refused(cause)),

@@ -1,7 +1,10 @@
 //! Materials, and what each asks of the primitives that use it.
 
+pub mod extensions;
+mod uv_sets;
+
 use jarvig_protocol::components::{AlphaMode, Described, Material, TextureSlot};
-use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, PropertyValue, TextureBinding, limits};
 
 use crate::extras::Ours;
 use crate::file::schema::{self, TextureInfo};
@@ -11,19 +14,19 @@ use crate::quantization::UvUnits;
 use crate::report::{At, Result, quoted, refuse};
 use crate::specular_glossiness;
 use crate::texture::{Role, Textures};
+use uv_sets::UvSources;
 
 /// An imported material, as a primitive sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct Surface {
     pub uuid: AssetUuid,
-    /// The `TEXCOORD_n` that each of a mesh's two sets of coordinates comes from.
-    pub uv_sources: [Int; 2],
-    /// Which of the two sets a texture reads.
-    pub uv_used: [bool; 2],
-    /// What turns each set into real coordinates.
+    pub uv_sources: UvSources,
+    /// A bit for each of the mesh's sets of coordinates that a texture reads.
+    pub uv_used: u32,
+    /// What turns the first two sets into real coordinates.
     pub uv_units: UvUnits,
-    /// The set that the normal texture reads, if there is one.
-    pub normal_uv_set: Option<usize>,
+    /// The set that tangents follow, if it needs any.
+    pub tangent_uv_set: Option<usize>,
 }
 
 pub(crate) struct Materials {
@@ -48,8 +51,10 @@ impl Materials {
         }
         let surfaces = (users.iter().enumerate())
             .map(|(index, users)| import(document, index, users, glossy, &mut textures, output));
+        let surfaces = surfaces.collect::<Result<_>>()?;
+        textures.warn_of_unused(json, &mut output.warnings);
         Ok(Self {
-            surfaces: surfaces.collect::<Result<_>>()?,
+            surfaces,
             default: None,
         })
     }
@@ -66,15 +71,20 @@ impl Materials {
                 let name = format!("{} default material", output.model_name);
                 let place = "materials/default".to_owned();
                 let (material, plain) = (gltf_default(), [false; 2]);
-                let surface = add(place, &name, [&material; 2], FIRST_UV_SETS, plain, output)?;
+                let surface = add(
+                    place,
+                    &name,
+                    [&material; 2],
+                    UvSources::default(),
+                    plain,
+                    output,
+                )?;
                 output.note_given_name(surface.uuid, &Name::default());
                 Ok(*self.default.insert(surface))
             }
         }
     }
 }
-
-const FIRST_UV_SETS: [Int; 2] = [Int(0), Int(1)];
 
 fn gltf_default() -> Material {
     Material {
@@ -100,7 +110,13 @@ fn import(
                 specular_glossiness::convert(glossy, |cause| output.warnings.add(&place, cause)),
                 [glossy.diffuse_texture.as_deref(), None],
             ),
-            None => read_base(json),
+            None => {
+                if json.extensions.specular_glossiness.is_some() {
+                    let cause = "its specular-glossiness is left out, as it has a fallback";
+                    output.warnings.add(&place, cause);
+                }
+                read_base(json)
+            }
         };
     let normal = json.normal_texture.as_deref();
     let occlusion = json.occlusion_texture.as_deref();
@@ -129,16 +145,16 @@ fn import(
     };
 
     let infos = [base_color, normal, metallic_roughness, emissive, occlusion];
-    let uv_sources = choose_uv_sources(infos.into_iter().flatten().map(uv_source));
+    let uv_sources = UvSources::choose(infos.into_iter().flatten().map(TextureInfo::uv_set));
     let mut bind = |info: Option<&TextureInfo>, role| -> Result<TextureSlot> {
         let Some(info) = info else { return Ok(None) };
         let texture = textures.asset(document, info.index, role, output);
         let mut binding = TextureBinding::new(texture.at(&place)?);
-        match uv_sources.iter().position(|&set| set == uv_source(info)) {
-            Some(set) => binding.uv_set = set as u8,
-            None => output.warnings.add(
+        match (uv_sources.renumber(info.uv_set().0), limits::VERTEX_SETS) {
+            (set, limit) if set < limit => binding.uv_set = set as u8,
+            (_, limit) => output.warnings.add(
                 &place,
-                "it reads more than two sets of texture coordinates; the first stands in",
+                format!("it reads texture coordinates past the limit of {limit} sets; the first stands in"),
             ),
         }
         if let Some(transform) = &info.extensions.transform {
@@ -153,15 +169,32 @@ fn import(
     material.normal_texture = bind(normal, Role::NORMAL)?;
     material.occlusion_texture = bind(occlusion, Role::OCCLUSION)?;
     material.emissive_texture = bind(emissive, Role::EMISSIVE)?;
+    let released = as_released(json, &material);
+    let exists = |info: &&TextureInfo| info.index.0 < document.json.textures.len();
+    let left_out = extensions::read(json, &mut material, |info, role| {
+        bind(Some(info).filter(exists), role)
+    })?;
+    for cause in left_out {
+        output.warnings.add(&place, cause);
+    }
+    if material
+        .textures()
+        .into_iter()
+        .flatten()
+        .any(|slot| slot.uv_set > 1)
+    {
+        let cause = "it reads more than two sets of texture coordinates; in the views, the first stands in for the others";
+        output.warnings.add(&place, cause);
+    }
 
     let name = output.surface_name(json.name.get(), AssetKind::Material, index);
-    let is_quantized = uv_sources.map(|set| {
+    let is_quantized = uv_sources.0.map(|set| {
         let attribute = format!("TEXCOORD_{set}");
         let accessors = (users.iter()).filter_map(|user| user.attributes.get(&attribute));
         let mut accessors = accessors.peekable();
         accessors.peek().is_some() && accessors.all(|&index| document.is_quantized(index))
     });
-    let readings = [&material, &as_released(json, &material)];
+    let readings = [&material, &released];
     let surface = add(place, &name, readings, uv_sources, is_quantized, output)?;
     output.note_given_name(surface.uuid, &json.name);
     Ok(surface)
@@ -180,8 +213,8 @@ fn read_base(json: &schema::Material) -> (Material, [Option<&TextureInfo>; 2]) {
     (material, textures)
 }
 
-/// What version 0.1.0 made of a material. Worlds hold the hash of that, by which an import knows
-/// that the file has not changed.
+/// What version 0.1.0 made of a material, given without its extensions. Worlds hold the hash of that,
+/// by which an import knows that the file has not changed.
 fn as_released(json: &schema::Material, material: &Material) -> Material {
     let (mut base, [color_texture, _]) = read_base(json);
     let mut released = material.clone();
@@ -196,6 +229,16 @@ fn as_released(json: &schema::Material, material: &Material) -> Material {
         _ if color_texture.is_none() => released.base_color_texture = None,
         _ => {}
     }
+    let slots = [
+        &mut released.base_color_texture,
+        &mut released.metallic_roughness_texture,
+        &mut released.normal_texture,
+        &mut released.occlusion_texture,
+        &mut released.emissive_texture,
+    ];
+    for slot in slots.into_iter().flatten().filter(|slot| slot.uv_set > 1) {
+        slot.uv_set = 0;
+    }
     Material {
         base_color: base.base_color,
         metallic: base.metallic,
@@ -205,42 +248,41 @@ fn as_released(json: &schema::Material, material: &Material) -> Material {
     }
 }
 
-fn uv_source(info: &TextureInfo) -> Int {
-    let own = (info.extensions.transform.as_ref()).and_then(|transform| transform.tex_coord);
-    own.unwrap_or(info.tex_coord)
-}
-
-/// A mesh holds two sets of coordinates. Sets 0 and 1 keep their numbers, so that materials can be
-/// swapped between meshes, and a higher set takes whichever place is free.
-fn choose_uv_sources(wanted: impl Iterator<Item = Int> + Clone) -> [Int; 2] {
-    let mut chosen = FIRST_UV_SETS.map(|own| wanted.clone().find(|&set| set == own));
-    for set in wanted {
-        if !chosen.contains(&Some(set))
-            && let Some(free) = chosen.iter_mut().rfind(|place| place.is_none())
-        {
-            *free = Some(set);
-        }
-    }
-    [0, 1].map(|place| chosen[place].unwrap_or(Int(place)))
+/// The set of coordinates that a material's tangents follow, if it needs any.
+fn tangent_uv_set(material: &Material) -> Option<usize> {
+    let slots = [
+        &material.normal_texture,
+        &material.clearcoat_normal_texture,
+        &material.anisotropy_texture,
+    ];
+    let set = slots
+        .into_iter()
+        .flatten()
+        .next()
+        .map(|slot| slot.uv_set.into());
+    set.or((material.anisotropy > 0.0).then_some(0))
 }
 
 fn add(
     place: String,
     name: &str,
     [material, released]: [&Material; 2],
-    uv_sources: [Int; 2],
+    uv_sources: UvSources,
     is_quantized: [bool; 2],
     output: &mut Output,
 ) -> Result<Surface> {
     let bindings = material.textures().into_iter().flatten();
-    let is_read = |set| bindings.clone().any(|binding| binding.uv_set == set);
     let mut fields = output.fit(&place, material)?.fields;
-    let units = UvUnits::of(bindings.clone(), is_quantized);
+    let units = UvUnits::of(bindings, is_quantized);
     if units != UvUnits::default() {
         units.take_out_of(&mut fields);
         let material = Material::from_fields(&fields).unwrap_or_default();
         fields = output.fit(&place, &material)?.fields;
     }
+    let uv_used = fields.iter().fold(0, |bits, (_, value)| match value {
+        PropertyValue::Texture(Some(slot)) => bits | 1 << slot.uv_set,
+        _ => bits,
+    });
     let released = fit_fields(released, |_| {}).ok().map(|data| data.fields);
     let released = released.filter(|released| *released != fields);
     let hint = released.map(|released| MatchHint::Material { units, released });
@@ -248,7 +290,7 @@ fn add(
         uuid: output.add_asset(place, name, AssetContent::Material(fields), hint)?,
         uv_units: units,
         uv_sources,
-        uv_used: [0, 1].map(is_read),
-        normal_uv_set: (material.normal_texture.as_ref()).map(|slot| slot.uv_set.into()),
+        uv_used,
+        tangent_uv_set: tangent_uv_set(material),
     })
 }

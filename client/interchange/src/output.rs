@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Described, registry};
+use jarvig_protocol::components::{Described, Material, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
     EntityUuid, FieldKind, Fields, PropertyValue, limits, wire,
@@ -28,7 +28,8 @@ const DISTINCTIVE_BYTES: usize = 2048;
 pub(crate) enum MatchHint {
     Mesh {
         unit: Box<MeshUnit>,
-        /// The blob that its numbers give as the file has them, if they are quantized.
+        /// The blob that its numbers give as the file has them, and without further attributes, as
+        /// version 0.1.0 stored it. `None` if that is its own.
         quantized: Option<BlobHash>,
     },
     /// A material that version 0.1.0 read differently.
@@ -51,6 +52,8 @@ pub(crate) struct Output {
     file_name: String,
     assets: Vec<Asset>,
     hashes: HashSet<BlobHash>,
+    /// By material, the scale that the first quantized mesh which has it has taken in.
+    mesh_scales: HashMap<AssetUuid, f64>,
     /// Counted as commands arrive, so that an oversized model is refused before it is built.
     request_bytes: usize,
 }
@@ -65,6 +68,7 @@ impl Output {
             file_name: file_name(path),
             assets: Vec::new(),
             hashes: HashSet::default(),
+            mesh_scales: HashMap::default(),
             request_bytes: 0,
         }
     }
@@ -99,6 +103,11 @@ impl Output {
             self.model.mesh_extras.insert(mesh, text.to_owned());
         }
         Ok(())
+    }
+
+    /// A material's thickness is in its mesh's frame, and so has to grow with the mesh's numbers.
+    pub fn note_mesh_scale(&mut self, material: AssetUuid, scale: f64) {
+        self.mesh_scales.entry(material).or_insert(scale);
     }
 
     /// Points the entities' references at these new uuids.
@@ -208,6 +217,15 @@ impl Output {
     }
 
     pub fn finish(mut self) -> Model {
+        for asset in &mut self.assets {
+            if let Some(scale) = self.mesh_scales.get(&asset.uuid)
+                && let AssetContent::Material(fields) = &mut asset.content
+                && let Some((_, PropertyValue::Float(thickness))) =
+                    fields.iter_mut().find(|(id, _)| *id == Material::THICKNESS)
+            {
+                *thickness = (*thickness * scale).clamp(f64::MIN_POSITIVE, limits::POSITION);
+            }
+        }
         self.assets.sort_by_key(|asset| match asset.content.kind() {
             AssetKind::Texture => 0,
             AssetKind::Material => 1,

@@ -1,11 +1,14 @@
 //! Textures: the file's own image bytes where they decode, and otherwise a placeholder.
 
+mod channels;
+pub mod ktx;
+
 use std::io::Cursor;
 use std::panic;
 use std::path::Path;
 
-use foldhash::HashMap;
-use image::{ImageDecoder, ImageFormat, ImageReader, Limits};
+use foldhash::{HashMap, HashSet};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use jarvig_protocol::blob::{ImageEncoding, TextureData};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash, Sampler, limits};
 use percent_encoding::percent_decode_str;
@@ -13,7 +16,7 @@ use percent_encoding::percent_decode_str;
 use crate::file::{Budget, Document, Int, SideFileKind, schema};
 use crate::lookup;
 use crate::output::{MatchHint, Output};
-use crate::report::{At, ImportError, Result, check_blob_size, refuse};
+use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
 
 /// What a material uses a texture for: a name, and a texel that leaves a surface plain. Materials
 /// with a texture tend to set its factor to 1, so white would make them glow or turn to metal.
@@ -26,6 +29,9 @@ impl Role {
     pub const NORMAL: Self = Self("normal", [128, 128, 255, 255]);
     pub const OCCLUSION: Self = Self("occlusion", [255; 4]);
     pub const EMISSIVE: Self = Self("emissive", [0, 0, 0, 255]);
+    pub const ANISOTROPY: Self = Self("anisotropy", [255, 128, 255, 255]);
+    /// Any other texture of an extension, which multiplies a factor.
+    pub const FACTOR: Self = Self("factor", [255; 4]);
 }
 
 /// Makes texture assets as materials ask for them.
@@ -50,12 +56,12 @@ impl Textures {
         }
         let texture = document.json.textures.find("textures", index)?;
         let mut place = format!("textures/{index}");
-        let sampler = read_sampler(&document.json, texture).at(&place)?;
+        let sampler = read_sampler(&document.json, texture, &mut output.warnings).at(&place)?;
         let given = texture_name(&document.json, texture);
         let own_name = output.surface_name(given.as_deref(), AssetKind::Texture, index.0);
         let mut name = own_name.clone();
 
-        let (blob, role) = match self.best_image(document, texture, output) {
+        let (blob, role) = match self.best_image(document, texture, role, output) {
             Ok(blob) => (blob, None),
             Err(error) if error.past_limit => return Err(error),
             Err(error) => {
@@ -79,18 +85,28 @@ impl Textures {
         Ok(uuid)
     }
 
+    /// Names the textures that no material has asked for.
+    pub fn warn_of_unused(&self, json: &schema::Root, warnings: &mut Warnings) {
+        let used: HashSet<_> = self.assets.keys().map(|(index, _)| index.0).collect();
+        for index in (0..json.textures.len()).filter(|index| !used.contains(index)) {
+            let cause = "textures that no imported material has are left out";
+            warnings.add(format_args!("textures/{index}"), cause);
+        }
+    }
+
     /// The first of a texture's images that can be read, or why the first cannot.
     fn best_image(
         &mut self,
         document: &Document<'_>,
         texture: &schema::Texture,
+        role: Role,
         output: &mut Output,
     ) -> Result<BlobHash> {
         let mut first_error = None;
-        for index in sources(texture) {
+        for index in texture.sources() {
             let image = self.images.entry(index).or_insert_with(|| {
                 let image = document.json.images.find("images", index)?;
-                let blob = read_image(document, image).and_then(|blob| output.add_blob(blob));
+                let blob = read_image(document, image, role).and_then(|blob| output.add_blob(blob));
                 blob.at(format_args!("images/{index}"))
             });
             match image.clone() {
@@ -102,16 +118,8 @@ impl Textures {
     }
 }
 
-/// A texture's images, best first. The last two are tried only to say why they cannot be used.
-fn sources(texture: &schema::Texture) -> impl Iterator<Item = Int> {
-    let of = |extension: &Option<schema::TextureSource>| extension.as_ref()?.source;
-    let schema::TextureExtensions { webp, avif, ktx2 } = &texture.extensions;
-    let ranked = [of(webp), texture.source, of(ktx2), of(avif)];
-    ranked.into_iter().flatten()
-}
-
 fn texture_name(json: &schema::Root, texture: &schema::Texture) -> Option<String> {
-    let image = sources(texture).find_map(|index| json.images.get(index.0));
+    let image = texture.sources().find_map(|index| json.images.get(index.0));
     if let Some(name) = texture.name.get().or_else(|| image?.name.get()) {
         return Some(name.to_owned());
     }
@@ -121,30 +129,49 @@ fn texture_name(json: &schema::Root, texture: &schema::Texture) -> Option<String
     Some(Path::new(&path).file_stem()?.to_string_lossy().into_owned())
 }
 
-fn read_sampler(json: &schema::Root, texture: &schema::Texture) -> Result<Sampler> {
+fn read_sampler(
+    json: &schema::Root,
+    texture: &schema::Texture,
+    warnings: &mut Warnings,
+) -> Result<Sampler> {
+    fn mode<T: Copy + Default>(
+        table: &[(T, usize)],
+        Int(code): Int,
+        unknown: &mut Option<usize>,
+    ) -> T {
+        lookup::value(table, code).unwrap_or_else(|| {
+            *unknown = unknown.or((code != 0).then_some(code));
+            T::default()
+        })
+    }
     let Some(index) = texture.sampler else {
         return Ok(Sampler::default());
     };
-    let sampler = json.samplers.find("samplers", index)?;
-    Ok(Sampler {
-        wrap_u: lookup::value(&schema::WRAPS, sampler.wrap_s.0).unwrap_or_default(),
-        wrap_v: lookup::value(&schema::WRAPS, sampler.wrap_t.0).unwrap_or_default(),
-        magnify: lookup::value(&schema::FILTERS, sampler.mag_filter.0).unwrap_or_default(),
-        minify: lookup::value(&schema::MIN_FILTERS, sampler.min_filter.0).unwrap_or_default(),
-    })
+    let (json, mut unknown) = (json.samplers.find("samplers", index)?, None);
+    let sampler = Sampler {
+        wrap_u: mode(&schema::WRAPS, json.wrap_s, &mut unknown),
+        wrap_v: mode(&schema::WRAPS, json.wrap_t, &mut unknown),
+        magnify: mode(&schema::FILTERS, json.mag_filter, &mut unknown),
+        minify: mode(&schema::MIN_FILTERS, json.min_filter, &mut unknown),
+    };
+    if let Some(code) = unknown {
+        let cause = format!("its filter or wrap mode {code} is unknown, so the default is used");
+        warnings.add(format_args!("samplers/{index}"), cause);
+    }
+    Ok(sampler)
 }
 
 /// An image as an encoded blob.
-fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>> {
+fn read_image(document: &Document<'_>, image: &schema::Image, role: Role) -> Result<Vec<u8>> {
     match (&image.uri, image.buffer_view) {
         (_, Some(view)) => {
             let bytes = document.view(view)?;
             // Any number of images may name the same view.
             document.budget.unpack(bytes.len())?;
-            encode_image(document.budget, bytes)
+            encode_image_as(Some(role), document.budget, bytes)
         }
         (Some(uri), None) => {
-            let encode = |bytes: Vec<u8>| encode_image(document.budget, &bytes);
+            let encode = |bytes: Vec<u8>| encode_image_as(Some(role), document.budget, &bytes);
             (document.resolver).fetch(uri, SideFileKind::Image, limits::BLOB_BYTES + 1, encode)
         }
         (None, None) => refuse!("it has neither a uri nor a bufferView"),
@@ -153,13 +180,27 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
 
 /// The blob of an image file.
 pub(crate) fn encode_image(budget: &Budget, bytes: &[u8]) -> Result<Vec<u8>> {
+    encode_image_as(None, budget, bytes)
+}
+
+/// Likewise, for a role that says what the channels of a KTX2 image mean.
+pub(crate) fn encode_image_as(
+    role: Option<Role>,
+    budget: &Budget,
+    bytes: &[u8],
+) -> Result<Vec<u8>> {
+    if ktx::is_ktx2(bytes) {
+        check_blob_size(bytes.len())?;
+        let blob = encode_pixels(&ktx::decode(bytes, role, budget)?)?;
+        budget.unpack(blob.len())?;
+        return Ok(blob);
+    }
     // The bytes decide, since exporters get the declared type wrong.
     let (format, encoding) = match image::guess_format(bytes) {
         Ok(format @ ImageFormat::Png) => (format, ImageEncoding::Png),
         Ok(format @ ImageFormat::Jpeg) => (format, ImageEncoding::Jpeg),
         Ok(format @ ImageFormat::WebP) => (format, ImageEncoding::WebP),
-        _ if bytes.starts_with(b"\xabKTX 20") => refuse!("KTX2 images are not supported"),
-        _ => refuse!("it is not a PNG, JPEG or WebP image"),
+        _ => refuse!("it is not a PNG, JPEG, WebP or KTX2 image"),
     };
     check_blob_size(bytes.len())?;
     let decode = panic::AssertUnwindSafe(|| decoded_size(budget, bytes, format));
@@ -172,6 +213,19 @@ pub(crate) fn encode_image(budget: &Budget, bytes: &[u8]) -> Result<Vec<u8>> {
         height,
         encoding,
         bytes,
+    };
+    Ok(data.encode())
+}
+
+/// The blob of these pixels, as a PNG.
+pub(crate) fn encode_pixels(pixels: &DynamicImage) -> Result<Vec<u8>> {
+    let mut png = Cursor::new(Vec::new());
+    (pixels.write_to(&mut png, ImageFormat::Png)).map_err(ImportError::new)?;
+    let data = TextureData {
+        width: pixels.width(),
+        height: pixels.height(),
+        encoding: ImageEncoding::Png,
+        bytes: png.get_ref(),
     };
     Ok(data.encode())
 }

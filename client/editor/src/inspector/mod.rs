@@ -1,6 +1,7 @@
 //! The inspector: the fields of the selection or of an asset, made from the type registry.
 
 mod add_component;
+mod extensions;
 mod intents;
 mod model;
 mod overrides;

@@ -6,7 +6,7 @@ use jarvig_protocol::{AssetKind, AssetUuid, builtin, limits, printable};
 use jarvig_render::ProbeStatus;
 
 use super::intents::focused;
-use super::sheet::{Section, Sheet};
+use super::sheet::{Field, Section, Sheet};
 use super::{FocusRequest, Inspector, PANE, add_component};
 use crate::content::{ContentBrowser, asset_buttons, inspect, thumbnail};
 use crate::form::{self, Slot, TextSlot, labelled, padded, tool};
@@ -135,6 +135,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     }
     for section in material {
         show_section(ui, form, sheet, section, can_edit);
+        super::extensions::show(ui, form, sheet, section);
     }
     let uuid = match (sheet.asset, &sheet.entities[..]) {
         (Some((uuid, _)), _) => uuid.to_string(),
@@ -170,13 +171,20 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
 
 /// Starts a section. Returns the room beside its arrow, and whether it is folded.
 pub(super) fn section_bar(ui: &mut Ui, id: Id, title: &str) -> (Rect, bool) {
+    folding_bar(ui, id, title, false)
+}
+
+/// Likewise, for one that is folded or not as `is_folded` says, until the user chooses.
+pub(super) fn folding_bar(ui: &mut Ui, id: Id, title: &str, is_folded: bool) -> (Rect, bool) {
     let rect = widgets::line(ui, theme::ROW + theme::GAP);
     ui.painter().rect_filled(rect, 0, theme::RAISED);
-    let mut is_folded: bool = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let mut is_folded = ui.data(|data| data.get_temp(id)).unwrap_or(is_folded);
     let inner = rect.shrink2(vec2(theme::GAP, 0.0));
     let (arrow, rest) = inner.split_left_right_at_x(inner.left() + theme::ROW);
-    is_folded ^= widgets::fold_arrow(ui, id, title, !is_folded, arrow);
-    ui.data_mut(|data| data.insert_temp(id, is_folded));
+    if widgets::fold_arrow(ui, id, title, !is_folded, arrow) {
+        is_folded = !is_folded;
+        ui.data_mut(|data| data.insert_temp(id, is_folded));
+    }
     (rest, is_folded)
 }
 
@@ -230,7 +238,8 @@ fn show_section(
             true => theme::LABEL_WIDTH + 2.0 * theme::PADDING,
             false => theme::LABEL_WIDTH,
         };
-        for field in &section.fields {
+        let is_usual = |field: &&Field| !is_material || !Material::is_extension(field.info.id);
+        for field in section.fields.iter().filter(is_usual) {
             form.field(ui, field);
         }
         if section.fields.is_empty() && section.component.is_custom() {

@@ -194,6 +194,9 @@ fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section 
         if let Some((_, label)) = LABELS.iter().find(|(own, _)| *own == key) {
             (field.label, field.name) = (label.to_string(), label.to_string());
         }
+        if info.id == Material::TYPE {
+            super::extensions::shorten_label(&mut field);
+        }
         field.is_missing = described.required && set.clone().any(|set| described.is_empty(set));
         // A built-in default never changes, so to have that value is the same as not to be set.
         let is_own = |value: &PropertyValue| field.is_custom || *value != described.default;

@@ -6,12 +6,16 @@ use std::io::{self, Cursor};
 use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbaImage};
 use jarvig_protocol::blob::{ImageEncoding, TextureData};
 use jarvig_protocol::components::{AlphaMode, Described, Material};
-use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, TextureBinding, limits};
+use jarvig_protocol::json::value_to_json;
+use jarvig_protocol::{
+    Asset, AssetContent, AssetUuid, BlobHash, PropertyValue, Sampler, TextureBinding, limits,
+};
 use serde_json::{Value, json};
 
 use super::{Exporter, Key, extras, named, titled, unusable, within_one};
 use crate::file::schema::{FILTERS, MIN_FILTERS, WRAPS};
 use crate::lookup;
+use crate::material::extensions::{DISPERSION, EXTENSIONS, VOLUME};
 
 /// In the order of [`Material::textures`].
 const SLOTS: [&str; 5] = [
@@ -49,10 +53,8 @@ impl Exporter<'_> {
         }
         let mut json = self.factors(json, &material);
         extras::add_foreign(&mut json["extras"], &material.extras);
-        let mut sets = 0;
         for (name, slot) in SLOTS.into_iter().zip(material.textures()) {
             let Some(binding) = slot else { continue };
-            sets = sets.max(usize::from(binding.uv_set) + 1);
             let mut info = self.binding(binding)?;
             let mut owner = &mut json;
             match name {
@@ -63,6 +65,11 @@ impl Exporter<'_> {
             }
             owner[format!("{name}Texture")] = info;
         }
+        self.extensions(&mut json, &material)?;
+        let sets = fields.iter().fold(0, |sets, (_, value)| match value {
+            PropertyValue::Texture(Some(slot)) => sets.max(usize::from(slot.uv_set) + 1),
+            _ => sets,
+        });
         let written = (self.glb.push("materials", &json)?, sets);
         self.materials.insert(finish, written);
         Ok(written)
@@ -97,6 +104,41 @@ impl Exporter<'_> {
             self.extend(&mut json, "KHR_materials_unlit", json!({}));
         }
         json
+    }
+
+    /// Writes each extension that has a field set, with those fields.
+    fn extensions(&mut self, json: &mut Value, material: &Material) -> io::Result<()> {
+        let fields = material.to_fields();
+        for extension in &EXTENSIONS {
+            let mut properties = Value::Null;
+            for (field, value) in &fields {
+                let Some(key) = lookup::code(extension.properties, *field) else {
+                    continue;
+                };
+                properties[key] = match value {
+                    PropertyValue::Texture(Some(binding)) => self.binding(binding)?,
+                    PropertyValue::Float(ior) if *field == Material::IOR && *ior > 0.0 => {
+                        ior.max(1.0).into()
+                    }
+                    _ => value_to_json(value),
+                };
+                if *field == Material::CLEARCOAT_NORMAL_TEXTURE {
+                    properties[key]["scale"] = material.clearcoat_normal_scale.into();
+                }
+            }
+            if !properties.is_null() {
+                self.extend(json, extension.name, properties);
+            }
+        }
+        // Dispersion is a property of a volume, even of one that has only defaults.
+        let has = |name| {
+            json.get("extensions")
+                .is_some_and(|all| all.get(name).is_some())
+        };
+        if has(DISPERSION) && !has(VOLUME) {
+            self.extend(json, VOLUME, json!({}));
+        }
+        Ok(())
     }
 
     fn extend(&mut self, object: &mut Value, extension: &'static str, value: Value) {

@@ -1,10 +1,12 @@
 //! Which glTF extensions a model may require.
 
 use super::schema::Root;
+use crate::lookup;
+use crate::material::extensions::EXTENSIONS;
 use crate::report::{Result, Warnings, quoted, refuse};
 
-/// Imported, or of no consequence to a still picture. A texture in a format that cannot be read
-/// has a warning of its own.
+/// Imported, as are the [material extensions](EXTENSIONS). Animations, and a texture in a format that
+/// cannot be read, have warnings of their own.
 const HANDLED: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_texture_avif",
@@ -15,13 +17,9 @@ const HANDLED: &[&str] = &[
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
-    "KHR_node_hoverability",
-    "KHR_node_selectability",
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
-    "KHR_xmp",
-    "KHR_xmp_json_ld",
     "MSFT_texture_dds",
     "OMI_physics_body",
     "OMI_physics_shape",
@@ -34,21 +32,21 @@ const COMPRESSION: &[&str] = &[
     "KHR_meshopt_compression",
 ];
 
-/// Refinements of a material, which is still recognisable without them.
-const NOT_DRAWN: &[&str] = &[
-    "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
-    "KHR_materials_diffuse_transmission",
-    "KHR_materials_dispersion",
-    "KHR_materials_ior",
-    "KHR_materials_iridescence",
-    "KHR_materials_sheen",
-    "KHR_materials_specular",
-    "KHR_materials_subsurface",
-    "KHR_materials_transmission",
-    "KHR_materials_variants",
-    "KHR_materials_volume",
-    "KHR_materials_volume_scatter",
+/// What a model is still recognisable without, even if it requires that, and what is lost with each.
+const LEFT_OUT: &[(&str, &str)] = &[
+    ("KHR_materials_subsurface", "the material has no scattering"),
+    (
+        "KHR_materials_variants",
+        "each mesh has its default materials, and the others are assets",
+    ),
+    (
+        "KHR_materials_volume_scatter",
+        "the material has no scattering",
+    ),
+    ("KHR_node_hoverability", "every node can be hovered over"),
+    ("KHR_node_selectability", "every node can be selected"),
+    ("KHR_xmp", "its metadata is not kept"),
+    ("KHR_xmp_json_ld", "its metadata is not kept"),
 ];
 
 pub fn is_compressed(json: &Root) -> bool {
@@ -59,14 +57,22 @@ pub fn is_compressed(json: &Root) -> bool {
 pub fn check(json: &Root, warnings: &mut Warnings) -> Result<()> {
     let required = json.extensions_required.iter().map(|name| (name, true));
     let used = json.extensions_used.iter().map(|name| (name, false));
+    let in_materials = json
+        .materials
+        .iter()
+        .flat_map(|it| it.extensions.others.keys());
+    let unlisted = in_materials.map(|name| (name, false));
     let mut seen = foldhash::HashSet::default();
-    for (name, is_required) in required.chain(used) {
+    for (name, is_required) in required.chain(used).chain(unlisted) {
         let name = name.as_str();
-        if HANDLED.contains(&name) || COMPRESSION.contains(&name) || !seen.insert(name) {
+        let is_read = HANDLED.contains(&name)
+            || COMPRESSION.contains(&name)
+            || EXTENSIONS.iter().any(|known| known.name == name);
+        if is_read || !seen.insert(name) {
             continue;
         }
-        let cause = if NOT_DRAWN.contains(&name) {
-            format!("{name} is not drawn, so the base material is used")
+        let cause = if let Some(loss) = lookup::code(LEFT_OUT, name) {
+            format!("{name} is left out, so {loss}")
         } else if is_required {
             let name = quoted(name);
             refuse!("it requires the extension {name}, which is not supported");

@@ -13,6 +13,7 @@ mod sandbox;
 pub mod schema;
 mod search;
 mod unread_extras;
+mod unused;
 mod uri;
 
 use std::borrow::Cow;
@@ -54,6 +55,7 @@ impl<'a> Document<'a> {
         let (mut json, mut bin) = container::parse(bytes, warnings)?;
         extensions::check(&json, warnings)?;
         unread_extras::warn(&json, warnings);
+        unused::warn(&json, resolver.model_name(), warnings);
         if extensions::is_compressed(&json) {
             budget.expect_compression();
         }

@@ -164,6 +164,7 @@ objects! {
         rotation: f64,
         scale: Option<[f64; 2]>,
         tex_coord: Option<Int>,
+        extras: Unread,
     }
 
     Material {
@@ -196,10 +197,12 @@ objects! {
         specular_factor: Option<[f64; 3]>,
         glossiness_factor: Option<f64>,
         specular_glossiness_texture: Option<IgnoredAny>,
+        extras: Unread,
     }
     EmissiveStrength {
         ;
         emissive_strength: Option<f64>,
+        extras: Unread,
     }
 
     Mesh {
@@ -229,6 +232,7 @@ objects! {
 
     Scene {
         ;
+        name: Name,
         nodes: List<Int, NODES>,
         extras: Extras,
     }
@@ -249,6 +253,7 @@ objects! {
     }
     Camera {
         ;
+        name: Name,
         r#type: Name,
         perspective: Option<Box<Lens>>,
         orthographic: Option<Box<Lens>>,
@@ -266,6 +271,7 @@ objects! {
     }
     Instancing {
         attributes: BTreeMap<String, Int>;
+        extras: Unread,
     }
     Visibility {
         ;
@@ -316,11 +322,6 @@ extensions! {
     TextureInfoExtensions {
         transform as "KHR_texture_transform": TextureTransform,
     }
-    MaterialExtensions {
-        emissive_strength as "KHR_materials_emissive_strength": EmissiveStrength,
-        specular_glossiness as "KHR_materials_pbrSpecularGlossiness": Box<SpecularGlossiness>,
-        unlit as "KHR_materials_unlit": IgnoredAny,
-    }
     PrimitiveExtensions {
         draco as "KHR_draco_mesh_compression": Box<Draco>,
     }
@@ -332,6 +333,20 @@ extensions! {
     }
 }
 
+#[derive(Default, Deserialize)]
+#[serde(expecting = "an object")]
+pub struct MaterialExtensions {
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    pub emissive_strength: Option<EmissiveStrength>,
+    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
+    pub specular_glossiness: Option<Box<SpecularGlossiness>>,
+    #[serde(rename = "KHR_materials_unlit")]
+    pub unlit: Option<IgnoredAny>,
+    /// By name. A fault in one of these costs only its property, and not the model.
+    #[serde(flatten)]
+    pub others: BTreeMap<String, Value>,
+}
+
 impl Root {
     pub fn requires(&self, extension: &str) -> bool {
         (self.extensions_required.iter()).any(|name| name == extension)
@@ -339,6 +354,29 @@ impl Root {
 
     pub fn uses(&self, extension: &str) -> bool {
         self.requires(extension) || self.extensions_used.iter().any(|name| name == extension)
+    }
+}
+
+impl Texture {
+    /// Its images, best first. The last is tried only to say why it cannot be used.
+    pub fn sources(&self) -> impl Iterator<Item = Int> {
+        let of = |extension: &Option<TextureSource>| extension.as_ref()?.source;
+        let TextureExtensions { webp, avif, ktx2 } = &self.extensions;
+        [of(webp), self.source, of(ktx2), of(avif)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl TextureInfo {
+    /// The `n` of the `TEXCOORD_n` that it reads.
+    pub fn uv_set(&self) -> Int {
+        let own = (self.extensions.transform.as_ref()).and_then(|transform| transform.tex_coord);
+        own.unwrap_or(self.tex_coord)
+    }
+
+    pub fn has_extras(&self) -> bool {
+        self.extras.0 || (self.extensions.transform.as_ref()).is_some_and(|it| it.extras.0)
     }
 }
 

@@ -6,7 +6,7 @@ use super::extras::Unread;
 use super::schema::Root;
 use crate::report::Warnings;
 
-/// Those of animations and further scenes go with them, which has a warning of its own.
+/// Those of an object that is left out go with it, which has a warning of its own.
 pub fn warn(json: &Root, warnings: &mut Warnings) {
     // Our own export names each texture's uuid there.
     if json.asset.is_our_export() {
@@ -45,34 +45,45 @@ pub fn warn(json: &Root, warnings: &mut Warnings) {
             format_args!("materials/{index}"),
             &material.pbr_metallic_roughness,
         );
+        let glossy = material.extensions.specular_glossiness.as_deref();
         let slots = (pbr.iter())
             .flat_map(|pbr| [&pbr.base_color_texture, &pbr.metallic_roughness_texture])
+            .chain(glossy.map(|glossy| &glossy.diffuse_texture))
             .chain([
                 &material.normal_texture,
                 &material.occlusion_texture,
                 &material.emissive_texture,
             ]);
-        let inner = slots.flatten().map(|info| info.extras);
-        for extras in inner.chain(pbr.iter().map(|pbr| pbr.extras)) {
+        let inner = (slots.flatten().map(|info| Unread(info.has_extras())))
+            .chain(pbr.iter().map(|pbr| pbr.extras))
+            .chain(glossy.map(|glossy| glossy.extras))
+            .chain(
+                material
+                    .extensions
+                    .emissive_strength
+                    .iter()
+                    .map(|it| it.extras),
+            );
+        for extras in inner {
             check("the objects within a material", &place, extras);
         }
     }
 
-    let cameras = json.nodes.iter().filter_map(|node| Some(node.camera?.0));
-    let cameras: foldhash::HashSet<_> = cameras.collect();
+    for (index, node) in json.nodes.iter().enumerate() {
+        if let Some(instancing) = &node.extensions.instancing {
+            check(
+                "a node's instances",
+                &format_args!("nodes/{index}"),
+                instancing.extras,
+            );
+        }
+    }
     for (index, camera) in json.cameras.iter().enumerate() {
         let place = format_args!("cameras/{index}");
-        let is_lost = !camera.extras.is_empty() && !cameras.contains(&index);
-        check("cameras that no node has", &place, Unread(is_lost));
         for lens in camera.perspective.iter().chain(&camera.orthographic) {
             check("a camera's projection", &place, lens.extras);
         }
     }
-    let lights = json
-        .nodes
-        .iter()
-        .filter_map(|node| Some(node.extensions.light.as_ref()?.light.0));
-    let lights: foldhash::HashSet<_> = lights.collect();
     let all = json
         .extensions
         .lights
@@ -80,8 +91,6 @@ pub fn warn(json: &Root, warnings: &mut Warnings) {
         .flat_map(|all| all.lights.iter());
     for (index, light) in all.enumerate() {
         let place = format_args!("lights/{index}");
-        let is_lost = !light.extras.is_empty() && !lights.contains(&index);
-        check("lights that no node has", &place, Unread(is_lost));
         if let Some(cone) = &light.spot {
             check("a light's cone", &place, cone.extras);
         }

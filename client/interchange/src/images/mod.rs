@@ -17,6 +17,7 @@ use crate::ReimportMode;
 use crate::names::{file_name, model_name};
 use crate::reimport::of_folder;
 use crate::report::{At, Result, check_blob_size};
+use crate::texture::Role;
 
 /// The places that such assets have in their sources. A hash of the file's folder follows.
 const IMAGE: &str = "image";
@@ -102,7 +103,9 @@ impl<'a> Reader<'a> {
     fn image(&mut self, file: &'a Path) -> Result<AssetUuid> {
         let bytes = match parse(file) {
             Some((_, Map::DirectXNormal)) => pixels::with_green_flipped(file)?,
-            _ => pixels::unchanged(file)?,
+            Some((_, Map::Normal)) => pixels::unchanged(file, Some(Role::NORMAL))?,
+            Some(_) => pixels::unchanged(file, Some(Role::METALLIC_ROUGHNESS))?,
+            None => pixels::unchanged(file, None)?,
         };
         self.used.push(file);
         self.texture(&model_name(file), (&file_name(file), IMAGE), bytes)
@@ -143,7 +146,8 @@ impl<'a> Reader<'a> {
             ),
             (None, Some(metallic)) => {
                 let roughness = set.find(Map::Roughness);
-                let decode = |file| pixels::decode(file).at(file_name(file));
+                let decode =
+                    |file| pixels::decode(file, Role::METALLIC_ROUGHNESS).at(file_name(file));
                 let bytes = pixels::packed(roughness.map(decode).transpose()?, decode(metallic)?)?;
                 self.used.extend(roughness.into_iter().chain([metallic]));
                 let texture =

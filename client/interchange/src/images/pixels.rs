@@ -5,12 +5,12 @@ use std::path::Path;
 
 use image::codecs::png::PngDecoder;
 use image::imageops::FilterType;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, RgbImage};
+use image::{ColorType, DynamicImage, ImageDecoder, RgbImage};
 use jarvig_protocol::limits;
 
 use crate::file::{Budget, read_regular};
 use crate::report::{ImportError, Result};
-use crate::texture::encode_image;
+use crate::texture::{Role, encode_image, encode_image_as, encode_pixels, ktx};
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     read_regular(path, limits::BLOB_BYTES + 1, &Budget::default())
@@ -30,29 +30,26 @@ pub fn is_deep_grey(path: &Path) -> bool {
 }
 
 /// The blob of an image as it is.
-pub(super) fn unchanged(path: &Path) -> Result<Vec<u8>> {
-    encode_image(&Budget::default(), &read(path)?)
+pub(super) fn unchanged(path: &Path, role: Option<Role>) -> Result<Vec<u8>> {
+    encode_image_as(role, &Budget::default(), &read(path)?)
 }
 
-pub(super) fn decode(path: &Path) -> Result<DynamicImage> {
+pub(super) fn decode(path: &Path, role: Role) -> Result<DynamicImage> {
     let bytes = read(path)?;
+    if ktx::is_ktx2(&bytes) {
+        return ktx::decode(&bytes, Some(role), &Budget::default());
+    }
     // This holds it to the limits of a texture.
     encode_image(&Budget::default(), &bytes)?;
     image::load_from_memory(&bytes)
         .map_err(|error| ImportError::new(format_args!("it does not decode: {error}")))
 }
 
-fn blob(pixels: &RgbImage) -> Result<Vec<u8>> {
-    let mut png = Cursor::new(Vec::new());
-    (pixels.write_to(&mut png, ImageFormat::Png)).map_err(ImportError::new)?;
-    encode_image(&Budget::default(), png.get_ref())
-}
-
 /// The blob of a normal map whose green points the other way.
 pub(super) fn with_green_flipped(path: &Path) -> Result<Vec<u8>> {
-    let mut pixels = decode(path)?.into_rgb8();
+    let mut pixels = decode(path, Role::NORMAL)?.into_rgb8();
     pixels.pixels_mut().for_each(|pixel| pixel[1] = !pixel[1]);
-    blob(&pixels)
+    encode_pixels(&pixels.into())
 }
 
 /// The blob with roughness in green and metallic in blue, at the size of the roughness.
@@ -65,12 +62,9 @@ pub(super) fn packed(
         metallic = metallic.resize_exact(width, height, FilterType::Triangle);
     }
     let metallic = metallic.into_luma8();
-    blob(&RgbImage::from_fn(
-        metallic.width(),
-        metallic.height(),
-        |x, y| {
-            let rough = roughness.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]);
-            [u8::MAX, rough, metallic[(x, y)][0]].into()
-        },
-    ))
+    let pixels = RgbImage::from_fn(metallic.width(), metallic.height(), |x, y| {
+        let rough = roughness.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]);
+        [u8::MAX, rough, metallic[(x, y)][0]].into()
+    });
+    encode_pixels(&pixels.into())
 }

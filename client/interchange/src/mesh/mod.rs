@@ -1,5 +1,6 @@
 //! Meshes: one asset for each of the file's, shared by the nodes that show it.
 
+mod attributes;
 mod draco;
 mod morph;
 mod normals;
@@ -70,6 +71,11 @@ pub(crate) fn import(
                 let unit = Box::new(unit::find(document, scene, mesh, holders, &data, kept)?);
                 let to_metres = unit.to_metres;
                 let quantized = dequantize(&mut data, to_metres, &surfaces).at(&place)?;
+                if to_metres != Unit::default() {
+                    for surface in &surfaces {
+                        output.note_mesh_scale(surface.uuid, to_metres.scale.element_sum() / 3.0);
+                    }
+                }
                 let content = AssetContent::Mesh {
                     blob: (output.add_blob(data.encode())).at(format_args!("meshes/{index}"))?,
                     materials: surfaces.iter().map(|surface| surface.uuid).collect(),
@@ -108,14 +114,15 @@ pub(crate) fn import(
     Ok(node_meshes)
 }
 
-/// Brings a mesh into metres and real texture coordinates. Gives the hash that it had, if that
-/// changes it.
+/// Brings a mesh into metres and real texture coordinates. Gives the hash that its drawn attributes
+/// had, if that is not its own.
 fn dequantize(data: &mut MeshData, unit: Unit, surfaces: &[Surface]) -> Result<Option<BlobHash>> {
     let is_real = |surface: &Surface| surface.uv_units == UvUnits::default();
     if unit == Unit::default() && surfaces.iter().all(is_real) {
-        return Ok(None);
+        let has_attributes = data.primitives.iter().any(|it| !it.attributes.is_empty());
+        return Ok(has_attributes.then(|| hash_of_drawn(data)));
     }
-    let before = BlobHash::of(&data.encode());
+    let before = hash_of_drawn(data);
     for (primitive, surface) in data.primitives.iter_mut().zip(surfaces) {
         unit.apply(primitive);
         surface.uv_units.apply(primitive);
@@ -126,6 +133,17 @@ fn dequantize(data: &mut MeshData, unit: Unit, surfaces: &[Surface]) -> Result<O
         }
     }
     Ok(Some(before))
+}
+
+/// The hash of a mesh without its further attributes.
+fn hash_of_drawn(data: &mut MeshData) -> BlobHash {
+    let parts = data.primitives.iter_mut();
+    let further: Vec<_> = parts.map(|it| std::mem::take(&mut it.attributes)).collect();
+    let hash = BlobHash::of(&data.encode());
+    for (primitive, attributes) in data.primitives.iter_mut().zip(further) {
+        primitive.attributes = attributes;
+    }
+    hash
 }
 
 /// People name their nodes and files more often than their meshes.
@@ -181,5 +199,6 @@ fn vertex_bytes(primitive: &Primitive) -> usize {
         + one(&primitive.uv0)
         + one(&primitive.uv1)
         + one(&primitive.colors);
-    2 * size_of::<[f32; 3]>() + optional
+    let further: usize = primitive.attributes.iter().map(|it| it.width).sum();
+    2 * size_of::<[f32; 3]>() + optional + further * size_of::<f32>()
 }

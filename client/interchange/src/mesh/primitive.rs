@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use jarvig_protocol::blob::Primitive;
+use jarvig_protocol::limits;
 
+use super::attributes::uv_set;
 use super::morph::Morph;
 use super::skin::{Influences, Pose};
 use super::streams::Streams;
@@ -20,7 +22,7 @@ pub struct PrimitiveReader<'a> {
 }
 
 /// The vertices that a primitive's triangles use.
-struct Vertices<'a> {
+pub(super) struct Vertices<'a> {
     document: &'a Document<'a>,
     streams: Streams<'a>,
     used: Vec<u32>,
@@ -69,7 +71,7 @@ impl PrimitiveReader<'_> {
             streams,
             targets: morph.targets_of(json, self.document.budget)?,
         };
-        let [uv0, uv1] = surface.uv_sources.map(|set| format!("TEXCOORD_{set}"));
+        let [uv0, uv1] = surface.uv_sources.0.map(|set| format!("TEXCOORD_{set}"));
         let mut primitive = Primitive {
             positions: vertices.read("POSITION", [0.0; 3])?,
             normals: vertices.read("NORMAL", [0.0; 3])?,
@@ -86,7 +88,9 @@ impl PrimitiveReader<'_> {
         if !(primitive.positions.as_flattened().iter()).all(|x| x.is_finite()) {
             refuse!("a position is not finite");
         }
-        self.mend_surface(&mut primitive, surface);
+        self.warn_of_missing_uvs(json, surface);
+        self.mend_surface(&mut primitive);
+        self.read_attributes(json, &vertices, surface, &mut primitive)?;
         self.complete_frames(&mut primitive, surface)?;
         Ok(Some(primitive))
     }
@@ -116,15 +120,18 @@ impl PrimitiveReader<'_> {
         }
     }
 
-    /// Mends texture coordinates and colours.
-    fn mend_surface(&mut self, primitive: &mut Primitive, surface: Surface) {
-        let sets = [&mut primitive.uv0, &mut primitive.uv1];
-        for (set, uvs) in sets.into_iter().enumerate() {
-            if uvs.is_empty() && surface.uv_used[set] {
-                let source = surface.uv_sources[set];
-                let cause = format!("it lacks the TEXCOORD_{source} that its material reads");
-                self.warn(&cause);
+    fn warn_of_missing_uvs(&mut self, json: &schema::Primitive, surface: Surface) {
+        for set in (0..limits::VERTEX_SETS).filter(|set| surface.uv_used >> set & 1 == 1) {
+            let name = format!("TEXCOORD_{}", surface.uv_sources.renumber(set));
+            if !json.attributes.contains_key(&name) {
+                self.warn(&format!("it lacks the {name} that its material reads"));
             }
+        }
+    }
+
+    /// Mends texture coordinates and colours.
+    fn mend_surface(&mut self, primitive: &mut Primitive) {
+        for uvs in [&mut primitive.uv0, &mut primitive.uv1] {
             let faulty = uvs.as_flattened_mut().iter_mut().filter(|x| !x.is_finite());
             if faulty.map(|x| *x = 0.0).count() > 0 {
                 self.warn("texture coordinates that are not finite are set to 0");
@@ -140,7 +147,7 @@ impl PrimitiveReader<'_> {
         }
     }
 
-    /// Ensures that there are normals, and tangents if a normal texture needs them.
+    /// Ensures that there are normals, and tangents if the material needs them.
     fn complete_frames(&mut self, primitive: &mut Primitive, surface: Surface) -> Result<()> {
         let corners = primitive.indices.len();
         if primitive.normals.is_empty() {
@@ -153,23 +160,23 @@ impl PrimitiveReader<'_> {
             self.warn("normals that are zero or not finite are computed from the triangles");
         }
 
-        let uv_sets = [&primitive.uv0, &primitive.uv1];
-        let uv_set = (surface.normal_uv_set).filter(|&set| !uv_sets[set].is_empty());
+        let set = (surface.tangent_uv_set).filter(|&set| !uv_set(primitive, set).is_empty());
         if !tangents::normalize(&mut primitive.tangents) {
             primitive.tangents.clear();
-            if uv_set.is_some() {
-                self.warn("some tangents are zero or not finite, so all are computed afresh");
-            }
+            self.warn(match set {
+                Some(_) => "some tangents are zero or not finite, so all are computed afresh",
+                None => "some tangents are zero or not finite, so all are left out",
+            });
         }
-        if let (Some(uv_set), true) = (uv_set, primitive.tangents.is_empty()) {
+        if let (Some(set), true) = (set, primitive.tangents.is_empty()) {
             let vertex = vertex_bytes(primitive) + size_of::<[f32; 4]>();
             self.document.budget.unpack(corners * vertex)?;
-            tangents::generate(primitive, uv_set);
+            tangents::generate(primitive, set);
         }
         Ok(())
     }
 
-    fn warn(&mut self, cause: &str) {
+    pub(super) fn warn(&mut self, cause: &str) {
         self.warnings.add(self.place, cause);
     }
 
@@ -180,8 +187,13 @@ impl PrimitiveReader<'_> {
 }
 
 impl Vertices<'_> {
+    /// How many numbers an attribute has at a vertex.
+    pub fn width(&self, name: &str) -> Result<usize> {
+        Ok(self.streams.attribute(name)?.map_or(0, |found| found.width))
+    }
+
     /// An attribute's morphed value at each used vertex, or nothing if the primitive lacks it.
-    fn read<const N: usize>(&self, name: &str, fill: [f32; N]) -> Result<Vec<[f32; N]>> {
+    pub fn read<const N: usize>(&self, name: &str, fill: [f32; N]) -> Result<Vec<[f32; N]>> {
         let Some(accessor) = self.streams.attribute(name)? else {
             return Ok(Vec::new());
         };
@@ -213,7 +225,7 @@ impl Vertices<'_> {
         mut accessor: Accessor<'b>,
         needed: usize,
     ) -> Result<Accessor<'b>> {
-        let (count, width, is_color) = (accessor.count, accessor.width, name == "COLOR_0");
+        let (count, width, is_color) = (accessor.count, accessor.width, name.starts_with("COLOR_"));
         if width != needed && !(is_color && width == 3) {
             refuse!("{name}: its elements have {width} numbers, and need {needed}");
         }

@@ -4,6 +4,7 @@ use bevy_mikktspace::{Geometry, TangentSpace};
 use glam::{Vec2, Vec3};
 use jarvig_protocol::blob::Primitive;
 
+use super::attributes::uv_set;
 use super::topology::{bits, split_vertices};
 use crate::vector::unit;
 
@@ -22,11 +23,11 @@ pub fn normalize(tangents: &mut [[f32; 4]]) -> bool {
     })
 }
 
-/// Makes tangents along one of the primitive's two sets of coordinates, which it must have.
-pub fn generate(primitive: &mut Primitive, uv_set: usize) {
+/// Makes tangents along one of the primitive's sets of coordinates, which it must have.
+pub fn generate(primitive: &mut Primitive, set: usize) {
     let mut mesh = Corners {
         primitive,
-        uvs: [&primitive.uv0, &primitive.uv1][uv_set],
+        uvs: uv_set(primitive, set),
         triangles: Vec::new(),
         tangents: vec![None; primitive.indices.len()],
     };

@@ -1,6 +1,6 @@
 //! Rearranging indices and vertices.
 
-use jarvig_protocol::blob::Primitive;
+use jarvig_protocol::blob::{Attribute, Primitive};
 
 /// How a primitive's indices make triangles.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,6 +90,10 @@ pub fn split_vertices<const N: usize>(
     gather(&mut primitive.uv0, &originals);
     gather(&mut primitive.uv1, &originals);
     gather(&mut primitive.colors, &originals);
+    for Attribute { width, values, .. } in &mut primitive.attributes {
+        let vertex = |&i: &u32| &values[i as usize * *width..][..*width];
+        *values = originals.iter().flat_map(vertex).copied().collect();
+    }
     values
 }
 

@@ -2,14 +2,16 @@
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
+use jarvig_protocol::{
+    AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, MinFilter, PropertyValue,
+};
 
 use super::Part;
 use super::frame_change::FrameChange;
 use super::hashes::{of_content, of_text};
 use super::kit::{Kit, likeness};
 use super::pairs::{pair_parts, pair_primitives};
-use super::placeholders::kept_textures;
+use super::placeholders::{kept_textures, pair_mended};
 use super::provenance::REMOVED;
 use crate::blob_of;
 use crate::output::MatchHint;
@@ -65,7 +67,9 @@ impl Merge {
             self.keep_sharing(&mut others, &mut new);
             old.extend(others.into_iter().filter(|part| part.is_borrowed));
             let mut is_paired = vec![false; old.len()];
-            for (pair, part) in pair_parts(&old, &new).into_iter().zip(new) {
+            let mut pairs = pair_parts(&old, &new);
+            pair_mended(&old, &new, &mut pairs);
+            for (pair, part) in pairs.into_iter().zip(new) {
                 // A file that changes what others share gets its own, unless they all do so alike.
                 let may_update = |old: &Part| {
                     !kit.is_shared(old)
@@ -158,7 +162,7 @@ impl Merge {
         let is_changed = new.provenance.content != old.provenance.content;
         // Version 0.1.0 read some things differently, so the same file now gives other content.
         let is_upgrade = is_changed
-            && (new.released())
+            && (new.released().or_else(|| without_min_filter(&new)))
                 .is_some_and(|content| of_content(&content) == old.provenance.content);
         let is_moved = new.place != old.place;
         self.is_different |=
@@ -174,7 +178,8 @@ impl Merge {
         if is_lasting && new.kind() == AssetKind::Mesh {
             self.lasting_meshes.push(old.asset.uuid);
         }
-        if is_renamed && old.provenance.is_distinctive && has_new_blob && !is_lasting {
+        let is_replaced = is_renamed && has_new_blob && !is_lasting && !old.asset.is_placeholder();
+        if is_replaced && old.provenance.is_distinctive {
             let name = quoted(&new.asset.name);
             let cause = format!("it is replaced by {name}, which has its place in the file");
             self.warnings.add(old.title(), cause);
@@ -241,6 +246,15 @@ fn with_edits(fields: &Fields, [imported, edited]: &[Fields; 2]) -> Fields {
         (*value != field.default).then(|| (field.id, value.clone()))
     });
     merged.collect()
+}
+
+/// A texture's content as version 0.1.0 stored it.
+fn without_min_filter(part: &Part) -> Option<AssetContent> {
+    let AssetContent::Texture { blob, mut sampler } = part.asset.content else {
+        return None;
+    };
+    sampler.minify = MinFilter::default();
+    Some(AssetContent::Texture { blob, sampler })
 }
 
 fn is_same(old: &Part, new: &Part) -> bool {

@@ -1,6 +1,6 @@
-//! A texture that cannot be read never replaces one that could.
+//! A texture that cannot be read never replaces one that could, and is mended in place once it can.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, FieldId, PropertyValue};
 
 use super::Part;
@@ -37,6 +37,19 @@ pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'
         }
     }
     kept
+}
+
+/// Pairs each texture of `new` that has no pair with the placeholder that `old` has for its place.
+pub fn pair_mended(old: &[&Part], new: &[Part], pairs: &mut [Option<usize>]) {
+    let taken: HashSet<_> = pairs.iter().flatten().copied().collect();
+    let left = (old.iter().enumerate())
+        .filter(|(index, part)| part.asset.is_placeholder() && !taken.contains(index));
+    let mut by_place: HashMap<_, _> = left
+        .filter_map(|(index, part)| Some((part.place.rsplit_once('/')?.0, index)))
+        .collect();
+    for (pair, part) in pairs.iter_mut().zip(new) {
+        *pair = pair.or_else(|| by_place.remove(&*part.place));
+    }
 }
 
 /// A material's textures, each by the material's name and its field.

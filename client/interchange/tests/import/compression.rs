@@ -198,6 +198,15 @@ fn draco_gives_triangles_and_each_vertex_its_own_attributes() {
 }
 
 #[test]
+fn draco_gives_further_attributes() {
+    let mut gltf = draco_cylinder(CYLINDER);
+    gltf.primitive()["attributes"]["_WIND"] = 2.into();
+    gltf.primitive()["extensions"][DRACO]["attributes"]["_WIND"] = 3.into();
+    let primitive = gltf.import().primitive();
+    assert_eq!(primitive.attributes[0].values, primitive.uv0.as_flattened());
+}
+
+#[test]
 fn damaged_draco_data_is_refused_or_gives_a_valid_mesh() {
     draco_cylinder(&CYLINDER[..CYLINDER.len() / 2]).assert_refused("does not decode");
     let mut gltf = draco_cylinder(CYLINDER);

@@ -3,12 +3,13 @@
 use image::ImageFormat;
 use jarvig_protocol::blob::ImageEncoding;
 use jarvig_protocol::components::{AlphaMode, Material};
-use jarvig_protocol::{AssetKind, Filter, Sampler, Wrap};
-use serde_json::json;
+use jarvig_protocol::{AssetKind, Filter, MinFilter, Sampler, Wrap};
+use serde_json::{Value, json};
 
 use crate::fixture::{Gltf, assert_near, picture};
+use crate::round_trip;
 
-fn textured(image: &[u8]) -> Gltf {
+pub fn textured(image: &[u8]) -> Gltf {
     let mut gltf = Gltf::triangle();
     gltf.attribute("TEXCOORD_0", &[[0.0; 2]; 3]);
     let texture = gltf.texture(image);
@@ -139,6 +140,49 @@ fn sampler_transform_and_a_third_set_of_coordinates_are_kept() {
 }
 
 #[test]
+fn every_minification_filter_reaches_level_text_and_an_export() {
+    for (code, minify, word) in [
+        (9728, MinFilter::Nearest, json!("nearest")),
+        (9729, MinFilter::Linear, json!("linear")),
+        (
+            9984,
+            MinFilter::NearestMipmapNearest,
+            json!("nearest_mipmap_nearest"),
+        ),
+        (
+            9985,
+            MinFilter::LinearMipmapNearest,
+            json!("linear_mipmap_nearest"),
+        ),
+        (
+            9986,
+            MinFilter::NearestMipmapLinear,
+            json!("nearest_mipmap_linear"),
+        ),
+        (9987, MinFilter::LinearMipmapLinear, Value::Null),
+    ] {
+        let mut gltf = textured(&picture(ImageFormat::Png, 1, 1));
+        gltf.json["samplers"] = json!([{"minFilter": code}]);
+        gltf.json["textures"][0]["sampler"] = 0.into();
+        let imported = gltf.import();
+        assert_eq!(
+            imported
+                .texture(&imported.material().base_color_texture)
+                .1
+                .minify,
+            minify
+        );
+        let level = round_trip::level_text(&imported.model);
+        assert_eq!(level["assets"][0]["texture"]["minify"], word);
+        assert_eq!(level["version"], if word.is_null() { 1 } else { 2 });
+        assert_eq!(
+            round_trip::export(&imported.model)["samplers"][0]["minFilter"],
+            code
+        );
+    }
+}
+
+#[test]
 fn an_unusable_image_gives_each_slot_a_placeholder_that_suits_it() {
     let png = picture(ImageFormat::Png, 64, 64);
     let mut missing = textured(&png);
@@ -187,16 +231,6 @@ fn webp_is_preferred_and_its_fallback_used_if_it_is_damaged() {
 #[test]
 fn an_image_past_the_size_limit_is_refused() {
     textured(&picture(ImageFormat::Png, 16_385, 1)).assert_refused("the limit for a side is 16384");
-}
-
-#[test]
-fn a_required_material_extension_that_is_not_drawn_gives_the_base_material() {
-    let mut gltf = Gltf::triangle();
-    gltf.require("KHR_materials_sheen");
-    gltf.material(json!({"pbrMetallicRoughness": {"metallicFactor": 0.25}}));
-    let imported = gltf.import();
-    imported.assert_warns("KHR_materials_sheen is not drawn");
-    assert_eq!(imported.material().metallic, 0.25);
 }
 
 const GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";

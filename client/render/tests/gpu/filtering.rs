@@ -2,9 +2,9 @@
 //! lavapipe would never finish these pictures.
 
 use glam::DVec3;
-use jarvig_protocol::Filter;
 use jarvig_protocol::blob::ImageEncoding;
 use jarvig_protocol::components::{AlphaMode, Material, TextureSlot};
+use jarvig_protocol::{Filter, MinFilter};
 
 use crate::harness::{CENTER, Harness, SIDE};
 use crate::picture::{assert_close, assert_within};
@@ -73,4 +73,22 @@ fn stripes_that_run_into_the_distance_stay_sharp() {
         darkest < 0.15 && brightest > 0.45,
         "{darkest} to {brightest}"
     );
+}
+
+#[test]
+fn a_texture_without_mipmaps_is_never_averaged() {
+    for minify in MinFilter::ALL {
+        let mut harness = Harness::new();
+        let mut material = unlit([0.6; 3]);
+        material.base_color_texture = stripes(&mut harness, 333.3);
+        let mut texture = harness.world.snapshot.textures().next().unwrap().clone();
+        texture.sampler.minify = minify;
+        harness.world.edit(|diff| diff.textures.push(texture));
+        let pose = facing(DVec3::Z, [0.0, 0.0, -2.0], 2.0);
+        harness.world.object(&plane(), material, pose);
+        let picture = harness.picture();
+        let mut row = (SIDE / 2 - 5..SIDE / 2 + 5).map(|x| picture.pixel([x, CENTER[1]]).x);
+        let is_grey = row.all(|value| (value - 0.3).abs() < 0.05);
+        assert_eq!(is_grey, minify.filters().1.is_some(), "{minify:?}");
+    }
 }

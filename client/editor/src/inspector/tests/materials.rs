@@ -136,3 +136,19 @@ fn an_asset_is_chosen_by_typing_part_of_its_name() {
     );
     assert!(!app.shows("Search assets"));
 }
+
+#[test]
+fn a_materials_extensions_are_folded_away_and_named_when_in_use() {
+    let mut app = with_materials();
+    app.click("Moss, material");
+    assert!(!app.shows("Clearcoat"));
+    app.elsewhere(|world| world.change(set(moss(), Material::CLEARCOAT, 1.0)));
+    assert!(app.shows("Clearcoat") && !app.shows("Sheen"));
+
+    app.click("Collapse Material");
+    app.click("Expand Extensions");
+    app.type_in("Clearcoat roughness", "0.25");
+    app.key(Key::Enter);
+    let expected = set(moss(), Material::CLEARCOAT_ROUGHNESS, 0.25);
+    assert_eq!(app.requests(), [[expected]]);
+}
