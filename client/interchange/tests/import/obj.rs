@@ -120,6 +120,11 @@ fn groups_are_nodes_unless_there_are_several_objects() {
 }
 
 #[test]
+fn vertices_that_no_face_follows_are_a_sign_of_a_cut() {
+    import(&format!("{POINTS}f 1 2 3\n{POINTS}")).assert_warns("line 6: no face follows");
+}
+
+#[test]
 fn a_concave_face_keeps_its_notch() {
     let primitive =
         import("v 0 0 0\nv 2 1 0\nv 4 0 0\nv 2 4 0\nv 0 4 0\nf 1 2 3 4 5\n").primitive();

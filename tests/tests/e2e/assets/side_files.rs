@@ -80,3 +80,21 @@ fn a_link_in_a_folder_does_not_bring_in_private_models() {
         .run(&["import", download, "--root", private])
         .success();
 }
+
+#[test]
+fn an_obj_kit_imports_with_its_materials_and_is_updated_when_they_change() {
+    let server = Server::with_template("empty");
+    let kit = server.scratch().join("kit");
+    fs::create_dir(&kit).unwrap();
+    let ramp = "mtllib ramp.mtl\no Ramp\nv 0 0 0\nv 1 0 0\nv 0 1 -1\nusemtl Oak\nf 1 2 3\n";
+    fs::write(kit.join("ramp.obj"), ramp).unwrap();
+    for (color, effect) in [
+        ("1 0 0", "added"),
+        ("1 0 0", "unchanged"),
+        ("0 1 0", "updated"),
+    ] {
+        fs::write(kit.join("Ramp.MTL"), format!("newmtl Oak\nKd {color}\n")).unwrap();
+        let result = server.json(&["import", kit.to_str().unwrap()]);
+        assert_eq!(result["assets"], effect);
+    }
+}

@@ -36,7 +36,7 @@ pub fn check_binary(bytes: &[u8]) -> Result<()> {
 /// Its braces must close, and its objects must be followed by their connections.
 pub fn check_ascii(text: &str) -> Result<()> {
     let (mut depth, mut line_start, mut at) = (0_usize, 0, 0);
-    let (mut has_sections, mut needs_connections) = (false, false);
+    let mut sections = foldhash::HashSet::default();
     let bytes = text.as_bytes();
     let past = |at: usize, end: char| Some(at + 1 + text[at + 1..].find(end)?);
     while let Some(&byte) = bytes.get(at) {
@@ -51,10 +51,9 @@ pub fn check_ascii(text: &str) -> Result<()> {
             }
             b'{' => {
                 if depth == 0 {
-                    let name = text[line_start..at].trim_start();
-                    needs_connections |= name.starts_with("Objects:");
-                    needs_connections &= !name.starts_with("Connections:");
-                    has_sections = true;
+                    let mut lines = text[line_start..at].trim_end().rsplit('\n');
+                    sections.extend(lines.next().map(str::trim));
+                    line_start = at;
                 }
                 depth += 1;
             }
@@ -72,10 +71,10 @@ pub fn check_ascii(text: &str) -> Result<()> {
             text.lines().count()
         );
     }
-    if needs_connections {
+    if sections.contains("Objects:") && !sections.contains("Connections:") {
         refuse!("it is cut off: its objects are not followed by their connections");
     }
-    if !has_sections {
+    if sections.is_empty() {
         refuse!("it holds no section of an FBX file");
     }
     Ok(())

@@ -177,14 +177,20 @@ fn count_scaled(maps: &[DMat3], scale: f64) -> usize {
     maps.iter().filter(has_scale).count()
 }
 
-/// How many of the nodes would stand upright with these axes.
-fn count_upright(maps: &[DMat3], outer: Basis, axes: DMat3) -> usize {
-    let up = |map: &DMat3| {
+/// How far up the Y of each node would point with these axes, from -1 to 1.
+fn uprightness(maps: &[DMat3], outer: Basis, axes: DMat3) -> impl Iterator<Item = f64> {
+    maps.iter().map(move |map| {
         (outer.axes * *map * axes.transpose())
             .y_axis
             .normalize_or_zero()
-    };
-    maps.iter().filter(|map| up(map).y > 0.999).count()
+            .y
+    })
+}
+
+fn count_upright(maps: &[DMat3], outer: Basis, axes: DMat3) -> usize {
+    uprightness(maps, outer, axes)
+        .filter(|&up| up > 0.999)
+        .count()
 }
 
 fn of_top_nodes(root: &Node, world: Basis, is_z_up: bool, is_blender: bool) -> Basis {
@@ -197,11 +203,10 @@ fn of_top_nodes(root: &Node, world: Basis, is_z_up: bool, is_blender: bool) -> B
         Some((count, scale)) if count > 0 && (is_blender || 2 * count > maps.len()) => scale,
         // The artist has scaled them all, or there are only lights and cameras.
         _ if is_blender => {
-            let logs = root
-                .children
-                .iter()
-                .map(|it| local(it).matrix3.determinant().abs().cbrt().ln());
-            let mean = logs.sum::<f64>() / root.children.len() as f64;
+            let all = Vec::from_iter(root.children.iter().map(|it| local(it).matrix3));
+            let maps = if maps.is_empty() { &all } else { &maps };
+            let logs = maps.iter().map(|map| map.determinant().abs().cbrt().ln());
+            let mean = logs.sum::<f64>() / maps.len() as f64;
             if (mean - to_metres.ln()).abs() < mean.abs() {
                 to_metres
             } else {
@@ -212,6 +217,11 @@ fn of_top_nodes(root: &Node, world: Basis, is_z_up: bool, is_blender: bool) -> B
     };
     let [declared, native] = [world.axes, Z_UP].map(|axes| count_upright(&maps, world, axes));
     let is_native = match is_z_up {
+        // With no scale left on the nodes, Blender may have applied the turn too.
+        true if native == declared && is_blender && scale != to_metres => {
+            let sum = |axes| uprightness(&maps, world, axes).sum::<f64>();
+            sum(Z_UP) >= sum(world.axes)
+        }
         true => native >= declared,
         false => native == maps.len() && declared == 0,
     };
@@ -251,5 +261,13 @@ fn aimed(node: &Node, basis: Basis) -> Basis {
         _ => return basis,
     };
     let axes = DMat3::from_cols(right * basis.axes.determinant(), up, back).transpose();
-    Basis { axes, ..basis }
+    // Blender never applies its scale to these.
+    let fits = |&scale: &f64| count_scaled(&[local(node).matrix3], scale) == 1;
+    let is_top = node.node_depth == 1 && node.children.is_empty();
+    let leftover = UNIT_RATIOS.into_iter().find(fits).filter(|_| is_top);
+    let unit = node.element.scene.settings.unit_meters;
+    Basis {
+        axes,
+        scale: leftover.map_or(basis.scale, |scale| unit * scale),
+    }
 }

@@ -58,7 +58,7 @@ impl<'a> Outline<'a> {
         check_last_line(text)?;
         let (mut state, mut runs) = (State::default(), Vec::<(State<'_>, usize)>::new());
         let (mut outline, mut has_vertices, mut is_changed) = (Self::default(), false, true);
-        let mut omissions = Vec::new();
+        let (mut omissions, mut unused_from) = (Vec::new(), None);
         for (number, line) in (1..).zip(text.lines()) {
             let (keyword, rest) = statement(line);
             let given = || Some(name(rest)).filter(|it| !it.is_empty());
@@ -68,7 +68,7 @@ impl<'a> Outline<'a> {
                 }
             };
             match keyword {
-                "v" => has_vertices = true,
+                "v" => (has_vertices, unused_from) = (true, unused_from.or(Some(number))),
                 "vt" | "vn" | "" | "\0" => {}
                 "f" if words(rest).nth(2).is_some() => {
                     if std::mem::take(&mut is_changed)
@@ -94,6 +94,7 @@ impl<'a> Outline<'a> {
                 _ if keyword.starts_with('#') => {}
                 _ => omit(format!("the statement {} is ignored", quoted(keyword))),
             }
+            unused_from = unused_from.filter(|_| !matches!(keyword, "f" | "l" | "p"));
             is_changed |= matches!(keyword, "o" | "g" | "usemtl" | "s");
         }
         match (runs.is_empty(), has_vertices) {
@@ -104,6 +105,8 @@ impl<'a> Outline<'a> {
             ),
             (true, false) => refuse!("it holds no vertices and no faces"),
         }
+        let cause = "no face follows the last vertices, so the file may be cut off";
+        omissions.extend(unused_from.map(|line| (line, cause.into())));
         for (line, cause) in omissions {
             builder.warn(format_args!("line {line}"), cause);
         }
