@@ -61,6 +61,11 @@ impl Sandbox {
         &self.folder
     }
 
+    /// Whether that is or holds a home folder, or is a drive's root.
+    pub fn is_home(&self) -> bool {
+        self.near.is_none()
+    }
+
     /// The canonical path of a folder, if the files in it are allowed.
     pub fn listable(&self, folder: &Path) -> Option<PathBuf> {
         match folder == self.folder {

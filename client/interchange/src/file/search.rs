@@ -65,6 +65,10 @@ impl Search {
         routes.extend((tails.filter(|tail| tail.len() > 1)).map(|tail| [&[".."], tail].concat()));
         routes.extend(folders.map(|folder| vec!["..", folder, file]));
 
+        // What lies in a home folder has nothing to do with a model that was saved there.
+        if sandbox.is_home() {
+            routes.truncate(usize::from(is_relative));
+        }
         for route in routes {
             let mut found = self.follow(sandbox, &route);
             let is_exact = |path: &PathBuf| path.ends_with(file);
