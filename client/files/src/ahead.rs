@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use foldhash::HashSet;
 use jarvig_interchange::{Destination, Model, Placement, read_model_for};
@@ -34,6 +35,9 @@ pub(super) struct Job {
 /// The blobs that the server has said it holds. The files of a kit often share an image.
 type Stored = Arc<Mutex<HashSet<BlobHash>>>;
 
+/// `None` for a model that is left to be read in its turn.
+type Prepared = Option<Result<Model, Error>>;
+
 /// How every model of an import is read.
 #[derive(Clone)]
 pub(super) struct Reading {
@@ -45,8 +49,10 @@ pub(super) struct Reading {
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
 pub(super) struct Ahead {
     reading: Reading,
-    lanes: Vec<Receiver<Option<Result<Model, Error>>>>,
+    lanes: Vec<Receiver<Prepared>>,
     taken: usize,
+    /// The next model, if it has been waited for.
+    next: Option<Prepared>,
     stored: Stored,
 }
 
@@ -68,13 +74,27 @@ impl Ahead {
             lanes: (0..LANES).map(lane).collect(),
             reading,
             taken: 0,
+            next: None,
             stored,
         }
     }
 
+    /// Waits for the next model until `deadline`, and says whether it has been read by then.
+    pub fn is_ready_by(&mut self, deadline: Instant) -> bool {
+        let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+            return false;
+        };
+        if self.next.is_none() {
+            self.next = self.lanes[self.taken % LANES].recv_timeout(left).ok();
+        }
+        // One that still has blobs to upload would keep the others waiting.
+        matches!(&self.next, Some(Some(model)) if model.iter().all(|it| it.blobs.is_empty()))
+    }
+
     /// The model of `job`, which is the next. Blobs that it lacks are on the server.
     pub fn take(&mut self, job: &Job) -> Result<Model, Error> {
-        let prepared = self.lanes[self.taken % LANES].recv().ok().flatten();
+        let lane = &self.lanes[self.taken % LANES];
+        let prepared = self.next.take().or_else(|| lane.recv().ok()).flatten();
         self.taken += 1;
         prepared.unwrap_or_else(|| job.read(&self.reading, &self.stored))
     }
@@ -102,12 +122,7 @@ impl Job {
         Ok(model)
     }
 
-    fn prepare(
-        &self,
-        reading: &Reading,
-        blobs: &Blobs,
-        stored: &Stored,
-    ) -> Option<Result<Model, Error>> {
+    fn prepare(&self, reading: &Reading, blobs: &Blobs, stored: &Stored) -> Prepared {
         let is_small = (self.file.metadata()).is_ok_and(|about| about.len() <= READ_BYTES);
         is_small.then(|| {
             let mut model = self.read(reading, stored)?;

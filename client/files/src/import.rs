@@ -3,15 +3,15 @@
 //! Every blob is offered, even of a file that is unchanged. The server asks only for those that it
 //! lacks or finds damaged, so an import mends them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use jarvig_interchange::{
-    HeightmapScale, ImageSet, Imports, PreviousImport, ReimportMode, find_images, find_models,
-    is_from_images, is_heightmap, read_images,
+    HeightmapScale, ImageSet, Imports, PreviousImport, ReimportMode, is_from_images, is_heightmap,
+    read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -22,9 +22,13 @@ use super::ahead::{Ahead, Job, Reading};
 use super::changed::Changed;
 use super::folders::content_folder;
 use super::images::{ImageUse, texture_sets};
+use super::skipped::{files_at, skipped};
+use super::steps::Steps;
 use super::terrains::read_terrain;
 use super::users::{component, instances, lineage, read, showing};
-use super::{Error, Phase, Progress, Watch, apply, apply_as, corrections, upload, watch_file};
+use super::{
+    Error, Phase, Progress, Watch, apply, apply_as, corrections, label, upload, watch_file,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
@@ -82,17 +86,34 @@ pub fn import(
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
-    let find = |path: &PathBuf| models_at(path, &options.roots, paths.len() == 1);
+    let scale = options.heightmap_scale;
+    let has_scale = scale.spacing.or(scale.height).is_some();
+    let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
+    let mut skips = HashMap::new();
+    let find = |path: &PathBuf| {
+        let (files, lines) = models_at(path, &options, chosen, paths.len() == 1);
+        skips.extend(files.last().map(|(job, _)| (job.file.clone(), lines)));
+        files
+    };
     let mut files: Vec<_> = paths.iter().flat_map(find).collect();
+    // What a folder's import leaves out is told with its last file.
+    let mut report = |file: &Path, result: Result<Imported, String>| {
+        let lines = skips.remove(file).unwrap_or_default();
+        let result = match result {
+            Ok(mut imported) => {
+                imported.warnings.extend(lines);
+                Ok(imported)
+            }
+            Err(cause) => Err([vec![cause], lines].concat().join("; ")),
+        };
+        report(file, result);
+    };
     let assets = link.content(Query::Assets)?.assets;
     let readable = files.iter().filter(|(_, found)| found.is_ok());
     let readable = readable.map(|(job, _)| job.file.as_path());
     let images = Vec::from_iter(assets.iter().filter(|it| is_from_images(it)).cloned());
-    let scale = options.heightmap_scale;
-    let has_scale = scale.spacing.or(scale.height).is_some();
-    let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
     let sets = texture_sets(readable, paths, &images, chosen);
-    let models = |files: &[(Job, Result<(), String>)]| {
+    let models = |files: &[Found]| {
         let models =
             (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
         Vec::from_iter(models.map(|(job, _)| job.clone()))
@@ -117,20 +138,29 @@ pub fn import(
         sets,
         imported_sets: HashMap::new(),
         terrains: Vec::new(),
+        steps: Steps::default(),
+        is_deferred: false,
         options,
         gathered: gathers.then(Vec::new),
     };
     let mut waiting = Vec::new();
+    let mut unreported = VecDeque::new();
     for (index, (job, found)) in files.iter().enumerate() {
         let file = job.file.as_path();
         let watch = watch_file(file, index, files.len(), &mut watch);
         let found = found.clone().map_err(Error::File);
-        match found.and_then(|()| importer.import(job, watch)) {
+        let result = found.and_then(|()| importer.import(job, watch));
+        let (is_deferred, mut ended) = (std::mem::take(&mut importer.is_deferred), Ok(()));
+        match result {
             Ok(imported) if gathers => waiting.push((file, imported)),
-            Ok(imported) => report(file, Ok(imported)),
-            Err(Error::File(cause)) => report(file, Err(cause)),
-            Err(error) => return Err(error),
+            Ok(imported) => unreported.push_back((file, Ok(imported), is_deferred)),
+            Err(Error::File(cause)) => unreported.push_back((file, Err(cause), false)),
+            Err(error) => ended = Err(error),
         }
+        let next = files.get(index + 1).map(|(job, _)| job);
+        let ended = ended.and_then(|()| importer.send_if_due(next));
+        report_answered(&mut unreported, &mut importer.steps, &mut report);
+        ended?;
     }
     let (commands, count) = (importer.gathered.unwrap_or_default(), waiting.len());
     if let Some((last, imported)) = waiting.last_mut().filter(|_| !commands.is_empty()) {
@@ -146,8 +176,34 @@ pub fn import(
     Ok(())
 }
 
-/// The files at `path`, each with why it cannot be imported, if that is known already.
-fn models_at(path: &Path, given: &[PathBuf], is_alone: bool) -> Vec<(Job, Result<(), String>)> {
+/// Reports files in their order, up to the first whose step was deferred and has no answer yet.
+fn report_answered(
+    files: &mut VecDeque<(&Path, Result<Imported, String>, bool)>,
+    steps: &mut Steps,
+    mut report: impl FnMut(&Path, Result<Imported, String>),
+) {
+    while let Some((file, mut result, is_deferred)) = files.pop_front() {
+        match (is_deferred.then(|| steps.take_answer()), &mut result) {
+            (Some(None), _) => return files.push_front((file, result, true)),
+            (Some(Some(Ok(outcome))), Ok(imported)) => imported.warnings.extend(outcome.warnings),
+            (Some(Some(Err(refusal))), _) => result = Err(refusal.to_string()),
+            _ => {}
+        }
+        report(file, result);
+    }
+}
+
+/// A file, with why it cannot be imported, if that is known already.
+type Found = (Job, Result<(), String>);
+
+/// The files at `path`, and the lines that name what is skipped there.
+fn models_at(
+    path: &Path,
+    options: &ImportOptions,
+    chosen: Option<ImageUse>,
+    is_alone: bool,
+) -> (Vec<Found>, Vec<String>) {
+    let given = &options.roots;
     let folder = path.is_dir().then(|| path.to_owned());
     let roots = folder.iter().chain(given);
     let roots: Arc<[_]> = roots.filter_map(|root| root.canonicalize().ok()).collect();
@@ -165,21 +221,20 @@ fn models_at(path: &Path, given: &[PathBuf], is_alone: bool) -> Vec<(Job, Result
         ),
         _ => Ok(()),
     };
-    // The images beside models are their textures.
-    let or_images = |models: Vec<_>| match models.is_empty() {
-        true => find_images(path),
-        false => Ok(models),
+    let files = match files_at(path, chosen) {
+        Ok(files) => files,
+        Err(error) => return (vec![(job(path.into()), Err(error.to_string()))], Vec::new()),
     };
-    let cause = match find_models(path).and_then(or_images) {
-        Ok(models) if models.is_empty() => {
-            "the folder holds no .gltf or .glb file, and no image".into()
-        }
-        Ok(models) => {
-            return (models.iter().map(|file| (job(file.clone()), check(file)))).collect();
-        }
-        Err(error) => error.to_string(),
+    let lines = match folder.is_some() && options.only.is_none() {
+        true => skipped(path, &files),
+        false => Vec::new(),
     };
-    vec![(job(path.into()), Err(cause))]
+    if files.is_empty() {
+        let cause = "the folder holds no glTF, FBX or OBJ file, and no image";
+        return (vec![(job(path.into()), Err(cause.into()))], lines);
+    }
+    let files = files.iter().map(|file| (job(file.clone()), check(file)));
+    (files.collect(), lines)
 }
 
 struct Importer<'a> {
@@ -194,6 +249,9 @@ struct Importer<'a> {
     imported_sets: HashMap<PathBuf, Result<Imported, String>>,
     /// Those that heightmaps have made or updated.
     terrains: Vec<EntityUuid>,
+    steps: Steps,
+    /// Whether the latest file's step waits among `steps`.
+    is_deferred: bool,
     /// The commands so far, if all files are to be one step.
     gathered: Option<Vec<Command>>,
 }
@@ -234,6 +292,7 @@ impl Importer<'_> {
         let mut prefab = revision.prefab;
         let (mut existing_root, mut followers) = (None, Vec::new());
         if let Some(earlier) = &revision.earlier {
+            self.steps.send(self.link)?;
             if place == Place::IfAbsent {
                 existing_root = root_of(self.link, earlier)?;
             }
@@ -252,10 +311,22 @@ impl Importer<'_> {
         if placed {
             commands.extend(revision.entities);
             if let Some(sky) = &model.environment {
+                self.steps.send(self.link)?;
                 commands.extend(set_sky(self.link, sky, &mut warnings)?);
             }
         }
-        warnings.extend(self.land(verb, file, commands)?);
+        // Later files may name its materials and textures, so they must know if those have landed.
+        let is_shared = |command: &Command| {
+            let kinds = [AssetKind::Material, AssetKind::Texture];
+            matches!(command, Command::CreateAsset(asset) if kinds.contains(&asset.content.kind()))
+        };
+        let can_wait = self.gathered.is_none() && !commands.iter().any(is_shared);
+        if effect == Effect::Added && !commands.is_empty() && can_wait {
+            self.steps.push(self.link, label(verb, file), commands)?;
+            self.is_deferred = true;
+        } else {
+            warnings.extend(self.land(verb, file, commands)?);
+        }
         self.imports.note_landed();
         Ok(Imported {
             root: existing_root.or(model.root.filter(|_| placed)),
@@ -265,6 +336,15 @@ impl Importer<'_> {
             effect,
             warnings,
         })
+    }
+
+    /// Deferred steps go on waiting only for a model that is soon read.
+    fn send_if_due(&mut self, next: Option<&Job>) -> Result<(), Error> {
+        let is_model = next.is_some_and(|job| !is_heightmap(&job.file));
+        match self.steps.due() {
+            Some(due) if is_model && self.ahead.is_ready_by(due) => Ok(()),
+            _ => self.steps.send(self.link),
+        }
     }
 
     fn upload(
@@ -315,6 +395,7 @@ impl Importer<'_> {
         file: &Path,
         commands: Vec<Command>,
     ) -> Result<Vec<String>, Error> {
+        self.steps.send(self.link)?;
         match &mut self.gathered {
             Some(gathered) => gathered.extend(commands),
             None if commands.is_empty() => {}

@@ -10,6 +10,9 @@ mod folders;
 mod images;
 mod import;
 mod level;
+mod mentions;
+mod skipped;
+mod steps;
 mod terrains;
 mod users;
 
@@ -34,7 +37,7 @@ const BATCH_BYTES: usize = 32 << 20;
 pub enum Error {
     #[error("cancelled")]
     Cancelled,
-    /// The server is gone or will not talk. A request that was on its way may have landed.
+    /// The server is gone or will not talk. Requests that were on their way may have landed.
     #[error("{0}")]
     Link(LinkError),
     /// The fault is the file's, or the server has refused it. The text names the cause.
@@ -135,8 +138,11 @@ fn upload(
 
 /// Carries out the commands as one step, which history calls by the verb and the file's name.
 fn apply(link: &mut Link, verb: &str, file: &Path, commands: &[Command]) -> Result<Outcome, Error> {
-    let name = file.file_name().unwrap_or_default().display();
-    apply_as(link, &format!("{verb} {name}"), commands)
+    apply_as(link, &label(verb, file), commands)
+}
+
+fn label(verb: &str, file: &Path) -> String {
+    format!("{verb} {}", file.file_name().unwrap_or_default().display())
 }
 
 fn apply_as(link: &mut Link, label: &str, commands: &[Command]) -> Result<Outcome, Error> {

@@ -13,6 +13,10 @@ pub use chunks::write_chunks;
 pub use pace::Pacer;
 pub use tasks::InlineRuntime;
 
+/// The largest packet that a client sends to a server on its own machine, where each packet costs
+/// more than its bytes do. quinn hands the system ten at once, which must fit in 64 KiB.
+pub const LOOPBACK_PACKET_BYTES: u16 = 6500;
+
 /// The cryptography of every TLS connection.
 pub fn tls_provider() -> Arc<CryptoProvider> {
     #[expect(

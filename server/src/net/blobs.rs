@@ -127,26 +127,25 @@ async fn upload(
         let offset = upload.writer.length();
         reply(send, &BlobReply::Send(offset)).await;
         let mut rest = frames.unframed().take(length - offset);
-        loop {
+        let last = loop {
             let mut bytes = Vec::with_capacity(BUFFER_BYTES);
             let mut piece = (&mut rest).take(BUFFER_BYTES as u64);
             let read = piece.read_to_end(&mut bytes).await;
+            if matches!(read, Ok(..BUFFER_BYTES)) {
+                break bytes;
+            }
             let append = move || upload.writer.append(&bytes).map(|()| upload);
             upload = off_thread(move || append().map_err(cannot_store)).await?;
-            match read {
-                Ok(BUFFER_BYTES) => {}
-                Ok(_) => break,
-                Err(error) => {
-                    let is_cut = of.connection.close_reason().is_some();
-                    if is_cut && !of.is_revoked.load(Ordering::Acquire) {
-                        attempt.keep(upload);
-                    }
-                    return Err(cannot_store(error));
+            if let Err(error) = read {
+                let is_cut = of.connection.close_reason().is_some();
+                if is_cut && !of.is_revoked.load(Ordering::Acquire) {
+                    attempt.keep(upload);
                 }
+                return Err(cannot_store(error));
             }
-        }
+        };
         let blobs = of.blobs.clone();
-        off_thread(move || blobs.finish(hash, upload)).await?;
+        off_thread(move || blobs.finish(hash, upload, &last)).await?;
     }
     reply(send, &BlobReply::Stored).await;
     Ok(())

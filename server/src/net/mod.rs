@@ -18,6 +18,7 @@ use jarvig_transport::{InlineRuntime, tls_provider};
 use jarvig_world::Template;
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
+use quinn::udp::UdpSocketState;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, RecvStream, SendStream, rustls};
 use quinn_proto::HashedConnectionIdGenerator;
 use tokio::sync::Semaphore;
@@ -32,6 +33,8 @@ use crate::worlds::{World, Worlds};
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
+/// How much may wait in the socket. A burst that does not fit is lost, and sent again.
+const SOCKET_BUFFER_BYTES: usize = 2 << 20;
 /// So that the reason for a close fits its packet.
 const REASON_BYTES: usize = 900;
 const UPGRADE: &str = "this server speaks jarvig/2, and your JARVIG is older: upgrade it, and your queued edits will then be sent";
@@ -83,8 +86,12 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
 
     let reset_key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &identity.reset_key(place));
     let mut config = EndpointConfig::new(Arc::new(reset_key));
+    config.max_udp_payload_size(jarvig_transport::LOOPBACK_PACKET_BYTES)?;
     let id_key = identity.connection_id_key();
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)));
+    // The system may grant less, which only slows uploads.
+    let settings = UdpSocketState::new((&socket).into())?;
+    (settings.set_recv_buffer_size((&socket).into(), SOCKET_BUFFER_BYTES)).ok();
     let runtime = Arc::new(InlineRuntime::current());
     Ok(Endpoint::new(config, Some(server), socket, runtime)?)
 }

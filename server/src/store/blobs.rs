@@ -99,19 +99,26 @@ impl BlobStore {
         Ok(Upload { writer, room })
     }
 
-    /// Checks an upload, and makes it durable.
-    pub fn finish(&self, hash: BlobHash, upload: Upload) -> Result<(), Refusal> {
+    /// Adds an upload's last bytes, checks it, and makes it durable.
+    pub fn finish(&self, hash: BlobHash, mut upload: Upload, last: &[u8]) -> Result<(), Refusal> {
+        let is_whole = upload.writer.length() == 0;
+        upload.writer.append(last).map_err(cannot_store)?;
         let (file, room) = (upload.writer.file, upload.room);
         let invalid = |cause: &dyn std::fmt::Display| {
             ErrorKind::InvalidValue.because(format!("blob {hash} is refused: {cause}"))
         };
-        let info = {
-            let _alone = lock(&self.checking);
-            let bytes = fs::read(file.path()).map_err(cannot_store)?;
-            if BlobHash::of(&bytes) != hash {
+        let check = |bytes: &[u8]| {
+            if BlobHash::of(bytes) != hash {
                 return Err(invalid(&"its bytes do not match its hash"));
             }
-            BlobInfo::validate(&bytes).map_err(|error| invalid(&error))?
+            BlobInfo::validate(bytes).map_err(|error| invalid(&error))
+        };
+        let info = {
+            let _alone = lock(&self.checking);
+            match is_whole {
+                true => check(last)?,
+                false => check(&fs::read(file.path()).map_err(cannot_store)?)?,
+            }
         };
         if let Some((lease, _)) = &self.shared {
             (file.reopen().and_then(|bytes| lease.put_blob(hash, bytes))).map_err(cannot_store)?;

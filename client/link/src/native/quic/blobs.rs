@@ -139,6 +139,7 @@ impl QuicTransport {
     }
 
     async fn store(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>) -> Result<(), LinkError> {
+        let bytes = bytes.into();
         let _permit = self.blob_streams.acquire().await;
         loop {
             let connection = self.connection(PATIENCE).await?;

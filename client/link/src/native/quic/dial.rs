@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jarvig_protocol::{Invite, KeyFingerprint, printable, wire};
-use jarvig_transport::{InlineRuntime, tls_provider};
+use jarvig_transport::{InlineRuntime, LOOPBACK_PACKET_BYTES, tls_provider};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
@@ -14,13 +14,17 @@ use quinn::rustls::client::danger::{
 use quinn::rustls::crypto::{CryptoProvider, verify_tls13_signature_with_raw_key};
 use quinn::rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
 use quinn::rustls::{self, AlertDescription, DigitallySignedStruct, SignatureScheme};
-use quinn::{Connection, ConnectionError, Endpoint, TransportConfig, TransportErrorCode};
+use quinn::{
+    Connection, ConnectionError, Endpoint, MtuDiscoveryConfig, TransportConfig, TransportErrorCode,
+};
 use tokio::task::JoinSet;
 
 use crate::LinkError;
 
 /// Sets how soon a lost first packet is sent again: quinn's own guess makes that a second.
 const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// So coarse that two probes find the largest packet for a server on this machine.
+const LOOPBACK_PROBE_STEP: u16 = 2000;
 /// Room for a few presence updates: more would only be late.
 const STALE_PRESENCE_UPDATES: usize = 2048;
 
@@ -119,7 +123,7 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Dialed, LinkErro
         provider: tls_provider(),
         mismatch: AtomicBool::new(false),
     });
-    let config = config(pin.clone()).map_err(LinkError::system)?;
+    let config = config(pin.clone(), address).map_err(LinkError::system)?;
     let connecting = endpoint.connect_with(config, address, "jarvig");
     let connecting = connecting.map_err(|error| unreachable(&invite, error))?;
     let no_common_version =
@@ -141,7 +145,10 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Dialed, LinkErro
     })
 }
 
-fn config(pin: Arc<PinnedKey>) -> Result<quinn::ClientConfig, Box<dyn std::error::Error>> {
+fn config(
+    pin: Arc<PinnedKey>,
+    server: SocketAddr,
+) -> Result<quinn::ClientConfig, Box<dyn std::error::Error>> {
     let mut tls = rustls::ClientConfig::builder_with_provider(pin.provider.clone())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .dangerous()
@@ -157,6 +164,11 @@ fn config(pin: Arc<PinnedKey>) -> Result<quinn::ClientConfig, Box<dyn std::error
         .datagram_send_buffer_size(STALE_PRESENCE_UPDATES)
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(0u8.into());
+    if server.ip().is_loopback() {
+        let mut discovery = MtuDiscoveryConfig::default();
+        (discovery.upper_bound(LOOPBACK_PACKET_BYTES)).minimum_change(LOOPBACK_PROBE_STEP);
+        transport.mtu_discovery_config(Some(discovery));
+    }
     let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));
     config.transport_config(Arc::new(transport));
     Ok(config)

@@ -1,5 +1,6 @@
 //! Moving one blob, or a backup, over one stream.
 
+use bytes::Bytes;
 use jarvig_protocol::wire::{self, BackupPiece, BlobReply, BlobRequest, FrameReader};
 use jarvig_protocol::{BlobHash, limits};
 use quinn::{Connection, RecvStream, SendStream, WriteError};
@@ -38,7 +39,7 @@ pub(crate) async fn download(
 pub(crate) async fn upload(
     connection: &Connection,
     hash: BlobHash,
-    bytes: &[u8],
+    bytes: &Bytes,
 ) -> Result<(), LinkError> {
     let request = BlobRequest::Put(hash, bytes.len() as u64);
     let mut stream = BlobStream::open(connection, request).await?;
@@ -46,7 +47,7 @@ pub(crate) async fn upload(
     if let BlobReply::Send(offset) = reply
         && let Some(rest) = bytes.get(offset.try_into().unwrap_or(usize::MAX)..)
     {
-        reply = stream.send_and_read(rest).await?;
+        reply = stream.send_and_read(bytes.slice_ref(rest)).await?;
     }
     match reply {
         BlobReply::Stored => Ok(()),
@@ -62,7 +63,7 @@ pub(crate) async fn backup<F: Future<Output = ()>>(
 ) -> Result<(), LinkError> {
     let request = BlobRequest::Backup(kept.len() as u64);
     let mut stream = BlobStream::open(connection, request).await?;
-    let mut reply = stream.send_and_read(kept.as_flattened()).await?;
+    let mut reply = stream.send_and_read(kept.concat().into()).await?;
     loop {
         let BlobReply::Backup(piece) = reply else {
             return Err(unexpected(&reply));
@@ -94,8 +95,8 @@ impl BlobStream {
         })
     }
 
-    async fn send_and_read(&mut self, bytes: &[u8]) -> Result<BlobReply, LinkError> {
-        match self.send.write_all(bytes).await {
+    async fn send_and_read(&mut self, bytes: Bytes) -> Result<BlobReply, LinkError> {
+        match self.send.write_chunk(bytes).await {
             // A server that stops the stream says why in its reply.
             Ok(()) | Err(WriteError::Stopped(_)) => self.read_reply().await,
             Err(error) => Err(lost(error)),
