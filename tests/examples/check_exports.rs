@@ -1,5 +1,5 @@
 //! Imports each good model of a corpus into a real server, exports the world as a GLB, imports
-//! that into an empty world, and compares what the two show. So too for the courtyard,
+//! that into an empty world, and compares what the two show, and their exports. So too for the courtyard,
 //! and for a terrain. The village is only exported.
 //!
 //! Usage: `check_exports CORPUS OUT`. `OUT` gets the exports, for a validator, and contact sheets
@@ -20,7 +20,7 @@ use jarvig_protocol::snapshot::LightKind;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{BlobHash, Command, Content};
 use jarvig_render::{BlobSource, BlobState, Camera, Gpu, Optimizations, Renderer, View};
-use jarvig_tests::Server;
+use jarvig_tests::{Glb, Server};
 use serde_json::json;
 
 const SIDE: u32 = 160;
@@ -80,7 +80,7 @@ fn main() -> Result<()> {
         "{failures} exports do not show what their worlds did"
     );
     println!(
-        "{} exports import with the same triangles, bounds, lights and picture",
+        "{} exports import with the same triangles, bounds, lights, picture, game data and collision",
         pictures.len()
     );
     Ok(())
@@ -170,6 +170,9 @@ impl Studio {
         self.load(self.empty.clone())?;
         self.run("import", export)?;
         before.compare(&self.measure()?)?;
+        let again = self.server.scratch().join("again.glb");
+        self.run("export", &again)?;
+        Glb::read(export)?.compare(&Glb::read(&again)?)?;
         let second = self.draw(&camera, scale)?;
         let differs = |(a, b): &(&image::Rgba<u8>, &image::Rgba<u8>)| {
             a.0.into_iter()

@@ -2,6 +2,7 @@
 //! that end when they are dropped, and a network in memory. Everything here panics on failure.
 
 mod content;
+mod glb;
 mod hosting;
 mod memory_network;
 mod process;
@@ -12,6 +13,7 @@ pub mod standard;
 mod tls;
 
 pub use content::{create_texture, files, noise, texture};
+pub use glb::{Glb, Node};
 pub use hosting::{ObjectServer, Postgres, Sql, Studio, Writers};
 pub use memory_network::{BlobTransfer, MemoryNetwork};
 pub use process::{Finished, Process, binary, http, run, wait_until};

@@ -4,6 +4,7 @@
 mod building;
 mod bulk;
 mod desk;
+mod export;
 #[path = "../../interchange/tests/import/fbx_text.rs"]
 mod fbx_text;
 mod floor;
@@ -39,6 +40,7 @@ fn main() -> Result<()> {
         match part.as_str() {
             "building" => building::run(&mut desks)?,
             "bulk" => bulk::run(&mut desks)?,
+            "export" => export::run()?,
             "flat" => outliner::run_flat()?,
             "frames" => frames::run(&mut desks)?,
             "import" => import::run()?,
@@ -46,7 +48,7 @@ fn main() -> Result<()> {
             "outliner" => outliner::run(&mut desks)?,
             "parts" => parts::run()?,
             _ => bail!(
-                "\"{part}\" is not a benchmark: those are building, bulk, flat, frames, import, imports, outliner and parts"
+                "\"{part}\" is not a benchmark: those are building, bulk, export, flat, frames, import, imports, outliner and parts"
             ),
         }
     }

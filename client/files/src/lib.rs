@@ -6,6 +6,7 @@
 mod ahead;
 mod changed;
 mod corrections;
+mod export;
 mod folders;
 mod images;
 mod import;
@@ -15,6 +16,7 @@ mod skipped;
 mod steps;
 mod terrains;
 mod users;
+mod watching;
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -23,10 +25,12 @@ use std::path::Path;
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::{BlobHash, Command, Outcome};
 
+pub use export::{ExportOptions, Exported, Format, export};
 pub use images::ImageUse;
 pub use import::{Effect, ImportOptions, Imported, Place, import};
-pub use jarvig_interchange::{ReimportMode, TypesFile, read_types, write_types};
-pub use level::{Exported, Format, export, load};
+pub use jarvig_interchange::{CollisionFormat, ReimportMode, TypesFile, read_types, write_types};
+pub use level::load;
+pub use watching::{export_on_change, import_on_change};
 
 /// Uploads go in batches of about this size, between which the work can be cancelled.
 const BATCH_BYTES: usize = 32 << 20;
@@ -79,6 +83,9 @@ pub enum Phase {
     Uploading,
     Applying,
     Writing,
+    /// For a change.
+    Waiting,
+    Reconnecting,
 }
 
 impl fmt::Display for Phase {

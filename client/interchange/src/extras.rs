@@ -12,6 +12,14 @@ use serde_json::{Map, Value};
 use crate::file::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, UUID_KEY};
 use crate::report::{ImportError, Result, Warnings, refuse};
 
+/// The key among the built-in components that marks a node or a mesh which is there for collision alone.
+pub(crate) const COLLISION_KEY: &str = "collision";
+/// The keys among them for an entity's layer, and for the prefab that it is an instance of.
+pub(crate) const LAYER_KEY: &str = "layer";
+pub(crate) const PREFAB_KEY: &str = "prefab";
+/// The key among those of `asset` for the definitions of the custom types.
+pub(crate) const TYPES_KEY: &str = "types";
+
 /// What custom components need of the world that a model is read for.
 pub struct Destination {
     types: TypeRegistry,

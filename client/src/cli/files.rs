@@ -1,26 +1,24 @@
-//! `jarvig import`, `export`, `load` and `assets`.
+//! `jarvig import`, `load` and `assets`.
 
 use std::cell::{Cell, OnceCell};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressStyle};
 use jarvig_files::{
-    self as files, Effect, Format, ImageUse, ImportOptions, Imported, Phase, Place, Progress,
-    ReimportMode,
+    self as files, Effect, ImageUse, ImportOptions, Imported, Place, Progress, ReimportMode,
 };
 use jarvig_interchange::HeightmapScale;
 use jarvig_link::Link;
+use jarvig_protocol::Asset;
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{Asset, printable};
 use serde_json::json;
 
 use super::interrupt;
 use super::output::{Output, print_each, print_error};
+use super::progress::{Bar, explain};
 
 #[derive(clap::Args)]
 pub struct ImportArguments {
@@ -56,6 +54,9 @@ pub struct ImportArguments {
     /// For a RAW heightmap, the pixels in a row [default: worked out from the file]
     #[arg(long, value_name = "PIXELS")]
     width: Option<u32>,
+    /// Keep running, and import each file again when it changes, and each new one
+    #[arg(long, conflicts_with_all = ["copy", "as_new"])]
+    watch: bool,
 }
 
 fn image_use(name: String) -> ImageUse {
@@ -67,14 +68,6 @@ fn image_use(name: String) -> ImageUse {
 
 fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
     path.is_dir().then_some(path).ok_or("it is not a folder")
-}
-
-/// Reports a cancellation as an interrupt, since only a signal cancels a command.
-fn explain(error: files::Error, consequence: &str) -> anyhow::Error {
-    match error {
-        files::Error::Cancelled => anyhow!("interrupted, so {consequence}"),
-        other => other.into(),
-    }
 }
 
 pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> Result<ExitCode> {
@@ -89,13 +82,13 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         _ => ReimportMode::Recognise,
     };
     interrupt::catch()?;
-    let (bar, mut code) = (progress_bar(), ExitCode::SUCCESS);
+    let (bar, mut code) = (Bar::new(), ExitCode::SUCCESS);
     let (unwritten, count) = (OnceCell::new(), Cell::new(None));
     let watch = |progress: Progress<'_>| {
         count.set(Some(progress.count));
         match unwritten.get() {
             Some(_) => ControlFlow::Break(()),
-            None => show(&bar, progress),
+            None => bar.show(progress),
         }
     };
     let (mut landed, mut last) = (0, None);
@@ -113,7 +106,7 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         gathers_several: false,
         only: None,
     };
-    let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
+    let each = |file: &Path, result: Result<Imported, String>| {
         match result {
             Ok(_) => (landed, last) = (landed + 1, Some(file.to_owned())),
             Err(_) => code = ExitCode::FAILURE,
@@ -122,8 +115,17 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         if let Err(error) = bar.suspend(print) {
             unwritten.get_or_init(|| error);
         }
-    });
-    bar.finish_and_clear();
+    };
+    if arguments.watch {
+        let Err(error) = files::import_on_change(link, &arguments.paths, options, watch, each);
+        unwritten.into_inner().map_or(Ok(()), Err)?;
+        return match error {
+            files::Error::Cancelled => Ok(ExitCode::SUCCESS),
+            error => Err(error.into()),
+        };
+    }
+    let ended = files::import(link, &arguments.paths, options, watch, each);
+    drop(bar);
     let is_cut_short = ended.is_err() || unwritten.get().is_some();
     if let Some(count) = count.get().filter(|_| is_cut_short) {
         let last = last.map(|file| format!(", the last of them {}", file.display()));
@@ -179,44 +181,11 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> Res
     out.line(format_args!("{verb} {file}{place}"))
 }
 
-/// A file name whose extension is no known format is a usage error.
-pub fn export_path(path: PathBuf) -> Result<PathBuf, &'static str> {
-    Format::of(&path).map(|_| path)
-}
-
-pub fn export(link: &mut Link, path: &Path, layers: &[String], out: &mut Output) -> Result<()> {
-    let (bar, file) = (progress_bar(), path.to_string_lossy());
-    // Until something is written, a signal may as well end the process.
-    let catching = OnceCell::new();
-    let exported = files::export(link, path, layers, |progress| {
-        if progress.phase == Phase::Writing && catching.get_or_init(interrupt::catch).is_err() {
-            return ControlFlow::Break(());
-        }
-        show(&bar, progress)
-    });
-    bar.finish_and_clear();
-    catching.into_inner().transpose()?;
-    let exported = exported.map_err(|error| explain(error, "nothing is written"));
-    let exported = exported.with_context(|| format!("cannot export {file}"))?;
-    let (revision, entities, assets) = (exported.revision, exported.entities, exported.assets);
-    let warnings = exported.warnings;
-    if !out.wants_json {
-        print_each(&format!("{file}: warning"), &warnings);
-    }
-    out.either(
-        json!({
-            "ok": true, "file": file, "revision": revision, "entities": entities, "assets": assets,
-            "warnings": warnings,
-        }),
-        format_args!("Wrote {file}: the world at revision {revision}"),
-    )
-}
-
 pub fn load(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
-    let (bar, file) = (progress_bar(), path.to_string_lossy());
+    let (bar, file) = (Bar::new(), path.to_string_lossy());
     interrupt::catch()?;
-    let loaded = files::load(link, path, |progress| show(&bar, progress));
-    bar.finish_and_clear();
+    let loaded = files::load(link, path, |progress| bar.show(progress));
+    drop(bar);
     let loaded = loaded.map_err(|error| explain(error, "the world is as it was"));
     let outcome = loaded.with_context(|| format!("cannot load {file}"))?;
     let (revision, changed, warnings) = (outcome.revision, outcome.changed, outcome.warnings);
@@ -260,28 +229,4 @@ pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
     })?;
     let none = "The world has only the built-in assets: `jarvig import` adds more";
     out.note_if(assets.is_empty(), none)
-}
-
-/// It shows only on a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {bar:24} {wide_msg}");
-    let bar = ProgressBar::new(1).with_style(style.unwrap_or(ProgressStyle::default_bar()));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(100));
-    }
-    bar
-}
-
-/// Ends the work once it is interrupted.
-fn show(bar: &ProgressBar, progress: Progress<'_>) -> ControlFlow<()> {
-    const STEPS: u64 = 1000;
-    let (index, count, phase) = (progress.index as u64, progress.count as u64, progress.phase);
-    let (done, total) = (progress.done as u64, progress.total as u64);
-    bar.set_length(count * STEPS);
-    if total > 0 || phase == Phase::Reading {
-        bar.set_position(index * STEPS + done * STEPS / total.max(1));
-    }
-    let (number, file) = (index + 1, progress.file.to_string_lossy());
-    bar.set_message(format!("[{number}/{count}] {phase} {}", printable(&file)));
-    interrupt::control_flow()
 }

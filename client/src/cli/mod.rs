@@ -2,6 +2,7 @@
 
 mod access;
 mod backup;
+mod export;
 mod files;
 mod history;
 mod inspect;
@@ -9,6 +10,7 @@ mod interrupt;
 mod layers;
 mod output;
 mod play;
+mod progress;
 mod render;
 mod requests;
 mod search;
@@ -23,7 +25,6 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use jarvig_link::{Link, LinkOptions, LinkState};
 use jarvig_protocol::wire::Tool;
@@ -84,17 +85,10 @@ enum Command {
     },
     /// Draw the world into a PNG file
     Render(render::Arguments),
-    /// Add .gltf and .glb models, textures or heightmaps to the world, or update them from newer versions
+    /// Add glTF, FBX or OBJ models, textures or heightmaps to the world, or update them from newer versions
     Import(files::ImportArguments),
     /// Write the world as a model (F.glb) or as level text (F.json)
-    Export {
-        /// The file to write; level text keeps its assets in jarvig-assets, beside it
-        #[arg(value_parser = PathBufValueParser::new().try_map(files::export_path))]
-        file: PathBuf,
-        /// Put only this layer in the model, even one that is not exported; may be repeated
-        #[arg(long = "layer", value_name = "NAME")]
-        layers: Vec<String>,
-    },
+    Export(export::Arguments),
     /// Replace the world's content with level text, as one step that can be undone
     Load {
         /// The level text, as `export` wrote it
@@ -237,7 +231,7 @@ fn run(invite: &Invite, command: Command, out: &mut Output) -> anyhow::Result<Ex
         Command::Do { file } => return requests::run(invite, file, out),
         Command::Render(arguments) => render::run(invite, arguments, out),
         Command::Import(arguments) => return files::import(&mut link()?, arguments, out),
-        Command::Export { file, layers } => files::export(&mut link()?, &file, &layers, out),
+        Command::Export(arguments) => export::run(&mut link()?, arguments, out),
         Command::Load { file } => files::load(&mut link()?, &file, out),
         Command::Assets => files::assets(&mut link()?, out),
         Command::Layers => layers::list(&mut link()?, out),

@@ -34,7 +34,7 @@ fn exported(server: &Server, flags: &[&str]) -> Value {
     server.json(&[&["export", path.to_str().expect("UTF-8")], flags].concat());
     let glb = crate::assets::kit::read(&path);
     let nodes = glb["nodes"].as_array().expect("a list").iter();
-    let nodes = nodes.filter(|node| node["name"] != "World Settings");
+    let nodes = nodes.filter(|node| node["extras"]["uuid"].is_string());
     let describe = |node: &Value| {
         let layer = &node["extras"]["jarvig"]["layer"];
         json!([node["name"], layer, node.get("mesh").is_some()])

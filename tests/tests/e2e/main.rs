@@ -8,6 +8,7 @@ mod damage;
 mod data_folder;
 mod downloads;
 mod durability;
+mod export;
 mod fairness;
 mod faults;
 mod game_data;

@@ -6,7 +6,7 @@ use jarvig_platform::files::exists;
 
 use super::Files;
 use super::job::{FileDialog, FileJob, FileOperation};
-use crate::framework::{Editor, Feature, Intent};
+use crate::framework::{Context, Editor, Feature, Intent};
 use crate::theme;
 use crate::widgets::{self, keys, search_field};
 
@@ -15,9 +15,37 @@ const CARD_WIDTH: f32 = 260.0;
 
 /// Call it for every frame, whichever panels show.
 pub fn floating(ui: &mut Ui, editor: &mut Editor) {
-    let dialog = (editor.get::<Files>().dialog.as_ref()).and_then(|state| dialog(ui, state));
+    editor.get::<Files>().waker.attach(ui.ctx());
+    let dialog =
+        (editor.get::<Files>().dialog.as_ref()).and_then(|state| dialog(ui, state, editor));
     let intents = [dropped(ui), dialog, progress(ui, editor)];
     editor.apply(intents.into_iter().flatten());
+}
+
+/// A chip for each file or folder that is kept up to date, for a bar that is laid out from the right.
+pub fn watches(ui: &mut Ui, editor: &mut Editor) {
+    let mut stopped = None;
+    for (index, watch) in editor.get::<Files>().watches.iter().enumerate() {
+        let (label, about) = watch.describe_watch();
+        let color = watch.failure().map_or(theme::ACCENT, |_| theme::WARNING);
+        let chip = Button::new(widgets::small(label).color(color)).stroke((1.0, color));
+        let chip = ui.push_id(index, |ui| ui.add(chip.corner_radius(theme::ROW / 2.0)));
+        egui::Popup::menu(&chip.inner).show(|ui| {
+            ui.set_max_width(CARD_WIDTH);
+            // A menu's own layout would justify the text.
+            ui.vertical(|ui| {
+                ui.label(widgets::small(about));
+                if let Some(cause) = watch.failure() {
+                    ui.label(widgets::small(cause).color(theme::WARNING));
+                }
+            });
+            if ui.button("Stop").clicked() {
+                stopped = Some(index);
+            }
+        });
+    }
+    let stop = |index| Intent::with(move |files: &mut Files, _| drop(files.watches.remove(index)));
+    editor.apply(stopped.map(stop));
 }
 
 fn start(job: FileJob) -> Intent {
@@ -27,15 +55,14 @@ fn start(job: FileJob) -> Intent {
 fn dropped(ui: &Ui) -> Option<Intent> {
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         let at = (ui.content_rect(), Align2::CENTER_CENTER);
-        let text = "Drop .glb and .gltf files, images or folders to import them";
+        let text = "Drop models, images or folders to import them";
         widgets::card(ui, Id::unique("drop files"), at, theme::ACCENT, |ui| {
             ui.label(widgets::title(text));
         });
     }
     let files = ui.input(|input| input.raw.dropped_files.clone());
     let paths: Vec<_> = files.iter().map(|file| file.path().to_owned()).collect();
-    let operation = FileOperation::IMPORT;
-    (!paths.is_empty()).then(|| start(FileJob { operation, paths }))
+    (!paths.is_empty()).then(|| start(FileJob::new(FileOperation::IMPORT, paths)))
 }
 
 fn progress(ui: &Ui, editor: &Editor) -> Option<Intent> {
@@ -55,11 +82,11 @@ fn progress(ui: &Ui, editor: &Editor) -> Option<Intent> {
     is_cancelled.then(|| Intent::with(|files: &mut Files, _| files.abandon_work()))
 }
 
-fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
+fn dialog(ui: &Ui, before: &FileDialog, cx: &Context) -> Option<Intent> {
     let (heading, about, verb) = match before.operation {
         FileOperation::Import { .. } => (
             "Import models",
-            "A .glb or .gltf file, an image, or a folder of them. A changed file \
+            "A glTF, FBX or OBJ file, an image, or a folder of them. A changed file \
              updates all that uses it. You can also drop files on the window.",
             "Import",
         ),
@@ -104,7 +131,19 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
                 ui.selectable_value(images, Some(ImageUse::Heightmap), "A heightmap");
             });
         }
-        let job = after.job();
+        if after.is_for_glb() {
+            after.export.show(ui, cx);
+        }
+        let again = match after.operation {
+            FileOperation::Import { .. } => Some("Import again whenever a file changes"),
+            FileOperation::Export => Some("Export again whenever the world changes"),
+            _ => None,
+        };
+        if let Some(label) = again {
+            ui.checkbox(&mut after.watches, label)
+                .on_hover_text("Until you stop it in the menu bar, or close the world");
+        }
+        let job = after.job(cx);
         let replaces =
             |job: &FileJob| job.operation.writes() && job.paths.iter().any(|path| exists(path));
         let remark = match &job {
@@ -152,7 +191,7 @@ fn path_line(ui: &mut Ui, dialog: &mut FileDialog, intent: &mut Option<Intent>) 
     if ui.memory(|memory| memory.focused().is_none())
         && !ui.input(|input| input.pointer.any_down() || input.key_pressed(Key::Tab))
     {
-        field.request_focus();
+        widgets::start_in_field(ui, field.id, &dialog.text);
     }
     is_entered
 }

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use jarvig_files::ImageUse;
+use jarvig_files::{ExportOptions, Format, ImageUse};
 use jarvig_platform::files::{exists, home_folder, is_file};
+
+use super::export_form::ExportForm;
+use crate::framework::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileOperation {
@@ -35,6 +38,21 @@ pub struct FileJob {
     pub operation: FileOperation,
     /// Only an import has several.
     pub paths: Vec<PathBuf>,
+    pub export: ExportOptions,
+    /// Whether an import or an export is done again on each change.
+    pub watches: bool,
+}
+
+impl FileJob {
+    pub fn new(operation: FileOperation, paths: Vec<PathBuf>) -> Self {
+        let (export, watches) = Default::default();
+        Self {
+            operation,
+            paths,
+            export,
+            watches,
+        }
+    }
 }
 
 /// The question which file.
@@ -46,21 +64,53 @@ pub struct FileDialog {
     pub is_browsing: bool,
     /// Whether that has come back with nothing, as it also does where there is none.
     pub chose_nothing: bool,
+    pub export: ExportForm,
+    pub watches: bool,
 }
 
 impl FileDialog {
-    /// The job that the text asks for, or what is wrong with it.
-    pub fn job(&self) -> Result<FileJob, &'static str> {
-        let (operation, text) = (self.operation, self.text.trim().trim_matches(['"', '\'']));
+    pub fn new(operation: FileOperation) -> Self {
+        let (text, is_browsing, chose_nothing, export, watches) = Default::default();
+        Self {
+            operation,
+            text,
+            is_browsing,
+            chose_nothing,
+            export,
+            watches,
+        }
+    }
 
-        let path = match text.strip_prefix("~/").zip(home_folder()) {
+    pub fn path(&self) -> PathBuf {
+        let text = self.text.trim().trim_matches(['"', '\'']);
+        match text.strip_prefix("~/").zip(home_folder()) {
             Some((rest, home)) => home.join(rest),
             None => PathBuf::from(text),
-        };
+        }
+    }
+
+    /// Whether it exports a GLB, or may yet.
+    pub fn is_for_glb(&self) -> bool {
+        self.operation == FileOperation::Export && Format::of(&self.path()) != Ok(Format::LevelText)
+    }
+
+    /// The job for these paths, with the dialog's choices.
+    pub fn job_for(&self, paths: Vec<PathBuf>, cx: &Context) -> Result<FileJob, &'static str> {
+        let export = self.is_for_glb().then(|| self.export.options(cx));
+        Ok(FileJob {
+            export: export.transpose()?.unwrap_or_default(),
+            watches: self.watches,
+            ..FileJob::new(self.operation, paths)
+        })
+    }
+
+    /// The job that the text asks for, or what is wrong with it.
+    pub fn job(&self, cx: &Context) -> Result<FileJob, &'static str> {
+        let (operation, path) = (self.operation, self.path());
         let extension = path.extension().unwrap_or_default();
         let is = |wanted| extension.eq_ignore_ascii_case(wanted);
         match operation {
-            _ if text.is_empty() => Err(""),
+            _ if path == PathBuf::new() => Err(""),
             FileOperation::Export if !is("glb") && !is("json") => {
                 Err("The name must end in .glb or .json.")
             }
@@ -71,10 +121,7 @@ impl FileDialog {
             FileOperation::Load | FileOperation::LoadTypes if !is_file(&path) => {
                 Err("There is no such file.")
             }
-            _ => Ok(FileJob {
-                operation,
-                paths: vec![path],
-            }),
+            _ => self.job_for(vec![path], cx),
         }
     }
 }

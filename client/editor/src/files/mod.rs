@@ -1,6 +1,7 @@
 //! Importing, exporting and loading files.
 
 mod dialog;
+mod export_form;
 mod job;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use self::job::FileOperation;
 use self::job::{FileDialog, FileJob};
 use self::transfer::Transfer;
 use crate::framework::{Action, CTRL, Context, Feature, Level, Menu, Pane, Registry, UiSlot};
+use crate::waker::Waker;
 
 /// How often the progress of a file is looked at.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -46,6 +48,7 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::File, 100, &[IMPORT, EXPORT, LOAD]);
     registry.menu(Menu::File, 110, &[LOAD_TYPES, SAVE_TYPES]);
     registry.ui(UiSlot::Floating, dialog::floating);
+    registry.ui(UiSlot::MenuBar, dialog::watches);
 }
 
 /// Has the user choose files, or with `true` folders. It blocks.
@@ -58,17 +61,22 @@ pub struct Files {
     pub dialog: Option<FileDialog>,
     /// The first is under way.
     pub transfers: Vec<Transfer>,
+    /// Those that are done again on each change.
+    pub watches: Vec<Transfer>,
+    /// As it was last sent off, which is how it opens next.
+    last_export: Option<FileDialog>,
+    waker: Waker,
     choice: Option<Task<Option<Vec<PathBuf>>>>,
 }
 
 fn open_dialog(cx: &mut Context, operation: FileOperation) {
-    let dialog = FileDialog {
-        operation,
-        text: String::new(),
-        is_browsing: false,
-        chose_nothing: false,
-    };
-    cx.with(|files: &mut Files, _| (files.dialog, files.choice) = (Some(dialog), None));
+    cx.with(|files: &mut Files, _| {
+        let last = files
+            .last_export
+            .clone()
+            .filter(|last| last.operation == operation);
+        (files.dialog, files.choice) = (last.or(Some(FileDialog::new(operation))), None);
+    });
 }
 
 impl Files {
@@ -82,9 +90,16 @@ impl Files {
     }
 
     fn start(&mut self, cx: &mut Context, job: FileJob) {
-        self.dialog = None;
+        let dialog = self.dialog.take();
+        if job.operation == FileOperation::Export {
+            self.last_export = dialog;
+        }
         match cx.obstacle().filter(|_| !job.operation.writes()) {
             Some(obstacle) => cx.tell(Pane::VIEWPORT, Level::Warning, obstacle),
+            None if job.watches => {
+                self.watches.retain(|watch| watch.paths() != job.paths);
+                self.watches.push(Transfer::new(job, cx.pane));
+            }
             None => self.transfers.push(Transfer::new(job, cx.pane)),
         }
     }
@@ -94,12 +109,18 @@ impl Files {
         let chosen = self.choice.as_mut()?.poll()?;
         let paths = chosen.ok().flatten().unwrap_or_default();
         (dialog.is_browsing, dialog.chose_nothing) = (false, paths.is_empty());
-        let operation = dialog.operation;
+        let needs_look = matches!(
+            dialog.operation,
+            FileOperation::Load | FileOperation::Export
+        );
         match &paths[..] {
             [] => {}
-            // Replacing the world deserves a second look at the warning.
-            [path] if operation == FileOperation::Load => dialog.text = path.display().to_string(),
-            _ => self.start(cx, FileJob { operation, paths }),
+            // Replacing the world deserves a second look at the warning, and an export at its choices.
+            [path] if needs_look => dialog.text = path.display().to_string(),
+            _ => {
+                let job = dialog.job_for(paths, cx).ok()?;
+                self.start(cx, job);
+            }
         }
         cx.request_frame();
         Some(())
@@ -109,10 +130,12 @@ impl Files {
 impl Feature for Files {
     fn update(&mut self, cx: &mut Context) {
         self.follow_chooser(cx);
-        if (self.transfers.first_mut()).is_some_and(|transfer| transfer.advance(cx)) {
+        if (self.transfers.first_mut()).is_some_and(|transfer| transfer.advance(cx, &self.waker)) {
             self.transfers.remove(0);
             cx.request_frame();
         }
+        self.watches
+            .retain_mut(|watch| !watch.advance(cx, &self.waker));
     }
 
     fn wakes_in(&self, _: &Context) -> Option<Duration> {

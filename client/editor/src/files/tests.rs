@@ -38,3 +38,46 @@ fn a_viewer_can_export_and_cannot_import() {
     app.press(Modifiers::COMMAND, Key::E);
     assert!(app.editor().get::<Files>().dialog.is_some());
 }
+
+#[test]
+fn the_export_dialog_sends_its_choices_and_opens_with_them_again() {
+    let mut app = TestApp::new();
+    let folder = tempfile::tempdir().unwrap();
+    let job = |app: &TestApp| {
+        let dialog = app.editor().get::<Files>().dialog.clone().unwrap();
+        dialog.job(app.editor())
+    };
+    app.press(Modifiers::COMMAND, Key::E);
+    app.ui.event(Event::Text(
+        folder.path().join("level.glb").display().to_string(),
+    ));
+    app.ui.run();
+    assert_eq!(job(&app).unwrap().export, Default::default());
+    app.click("The selection");
+    assert_eq!(job(&app), Err("Nothing is selected."));
+    app.click("Some layers");
+    assert_eq!(job(&app), Err("Tick a layer."));
+    for label in [
+        "Default",
+        "Unreal",
+        "Merge static meshes by material",
+        "Export again whenever the world changes",
+    ] {
+        app.click(label);
+    }
+    let chosen = job(&app).unwrap();
+    assert_eq!(
+        chosen.export.scope.layers,
+        [jarvig_protocol::layers::DEFAULT.to_string()]
+    );
+    assert_eq!(
+        chosen.export.glb.collision,
+        jarvig_files::CollisionFormat::Ucx
+    );
+    assert!(chosen.watches && chosen.export.glb.merges_static);
+
+    app.click("Export");
+    assert!(app.editor().get::<Files>().dialog.is_none());
+    app.press(Modifiers::COMMAND, Key::E);
+    assert_eq!(job(&app), Ok(chosen));
+}

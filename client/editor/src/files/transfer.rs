@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
 use anyhow::anyhow;
-use jarvig_files::{Effect, ImportOptions, Imported, TypesFile};
+use jarvig_files::{Effect, Exported, ImportOptions, Imported, TypesFile};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_platform::{Task, lock};
 use jarvig_protocol::wire::Tool;
@@ -16,6 +16,7 @@ use jarvig_protocol::{EntityUuid, Invite, Subscription, TypeRegistry, printable}
 use super::job::{FileJob, FileOperation};
 use crate::framework::{Context, Level, Pane, Then};
 use crate::text::{count, sentence};
+use crate::waker::Waker;
 
 /// A job that is under way, or waits for its turn.
 pub struct Transfer {
@@ -29,6 +30,9 @@ pub struct Transfer {
     roots: Vec<EntityUuid>,
     failures: Vec<String>,
     successes: Vec<String>,
+    /// Whether a watch has shown that it works.
+    has_begun: bool,
+    last_failure: Option<String>,
 }
 
 #[derive(Default)]
@@ -59,6 +63,8 @@ impl Transfer {
             roots: Vec::new(),
             failures: Vec::new(),
             successes: Vec::new(),
+            has_begun: false,
+            last_failure: None,
         }
     }
 
@@ -68,17 +74,22 @@ impl Transfer {
     }
 
     /// Begins it or follows it, and says whether it has ended.
-    pub fn advance(&mut self, cx: &mut Context) -> bool {
+    pub fn advance(&mut self, cx: &mut Context, waker: &Waker) -> bool {
         let (task, reports) = self.running.get_or_insert_with(|| {
             let (job, invite, shared) = (self.job.clone(), cx.link.invite(), self.shared.clone());
             let (sender, reports) = mpsc::channel();
             let types = cx.replica().types().clone();
+            let [on_report, on_end] = [waker.clone(), waker.clone()];
             let work = move || {
                 run(&job, (&invite, &types), &shared, &|report| {
-                    drop(sender.send(report))
+                    sender.send(report).ok();
+                    on_report.wake();
                 })
             };
-            (Task::spawn("files", work), reports)
+            (
+                Task::spawn_and_wake("files", work, move || on_end.wake()),
+                reports,
+            )
         });
         let result = task.poll().map(|result| result?);
         let failure = result.as_ref().and_then(|result| result.as_ref().err());
@@ -87,7 +98,9 @@ impl Transfer {
             match report {
                 Report::Warning(line) => cx.log.write(Level::Warning, &line),
                 Report::Done(line, root) => {
-                    cx.log.write(Level::Info, &line);
+                    if !(self.has_begun && self.job.operation.writes()) {
+                        cx.log.write(Level::Info, &line);
+                    }
                     self.roots.extend(root);
                     self.successes.push(line);
                 }
@@ -98,7 +111,48 @@ impl Transfer {
                 Report::Types(file) => self.successes.push(send_types(cx, self.pane, file)),
             }
         }
+        if self.job.watches && result.is_none() {
+            self.follow_watch(cx);
+        }
         result.map(|_| self.sum_up(cx)).is_some()
+    }
+
+    /// Tells what a watch has just done, but for the exports after the first.
+    fn follow_watch(&mut self, cx: &mut Context) {
+        let is_news = !self.has_begun || !self.job.operation.writes();
+        if !self.failures.is_empty() || is_news && !self.successes.is_empty() {
+            self.roots.clear();
+            self.sum_up(cx);
+        }
+        if !self.failures.is_empty() || !self.successes.is_empty() {
+            (self.has_begun, self.last_failure) = (true, self.failures.pop());
+            (self.failures, self.successes) = Default::default();
+        }
+    }
+
+    /// Why a watch's latest try came to nothing, if it did.
+    pub fn failure(&self) -> Option<&str> {
+        self.last_failure.as_deref()
+    }
+
+    /// A short label for a watch, and a sentence.
+    pub fn describe_watch(&self) -> (String, String) {
+        let path = self.paths().first().map_or(Path::new(""), PathBuf::as_path);
+        let (name, path) = (name(path), printable(&path.to_string_lossy()).into_owned());
+        match self.job.operation.writes() {
+            true => (
+                format!("Exporting {name}"),
+                format!("{path} is written again whenever the world changes."),
+            ),
+            false => (
+                format!("Importing {name}"),
+                format!("{path} is imported again whenever it changes."),
+            ),
+        }
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.job.paths
     }
 
     fn sum_up(&self, cx: &mut Context) {
@@ -190,17 +244,38 @@ fn run(
                 Ok(imported) => describe(&name(file), imported).for_each(report),
                 Err(cause) => report(Report::Failed(format!("{}: {cause}", name(file)))),
             };
-            jarvig_files::import(&mut connect()?, &job.paths, options, watch, each)?;
+            let link = &mut connect()?;
+            match job.watches {
+                true => {
+                    match jarvig_files::import_on_change(link, &job.paths, options, watch, each)? {}
+                }
+                false => jarvig_files::import(link, &job.paths, options, watch, each)?,
+            }
         }
         FileOperation::Export => {
-            let exported = jarvig_files::export(&mut connect()?, path, &[], watch)?;
-            let entities = count(exported.entities, "entity", "entities");
-            let remark = log_remark(exported.warnings.len());
-            for text in exported.warnings {
-                report(Report::Warning(format!("{}: {text}", name(path))));
+            let (link, mut logged) = (&mut connect()?, Vec::new());
+            let mut each = |result: Result<Exported, _>| match result {
+                Ok(exported) => {
+                    let entities = count(exported.entities, "entity", "entities");
+                    let remark = log_remark(exported.warnings.len());
+                    for text in exported.warnings.iter().filter(|it| !logged.contains(*it)) {
+                        report(Report::Warning(format!("{}: {text}", name(path))));
+                    }
+                    logged = exported.warnings;
+                    let line = format!("Exported {entities} to {}{remark}", path.display());
+                    report(Report::Done(line, None));
+                }
+                Err(cause) => report(Report::Failed(format!(
+                    "Cannot export {}: {cause}",
+                    name(path)
+                ))),
+            };
+            match job.watches {
+                true => {
+                    match jarvig_files::export_on_change(link, path, &job.export, watch, each)? {}
+                }
+                false => each(Ok(jarvig_files::export(link, path, &job.export, watch)?)),
             }
-            let line = format!("Exported {entities} to {}{remark}", path.display());
-            report(Report::Done(line, None));
         }
         FileOperation::Load => {
             let line = match jarvig_files::load(&mut connect()?, path, watch)?.changed {

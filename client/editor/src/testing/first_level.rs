@@ -174,7 +174,10 @@ impl Reader {
             self.app.editor().replica().types(),
         );
         let fetch = &mut |hash| Ok(builtin::blob(hash).unwrap().into());
-        jarvig_interchange::write_glb(&path, &content, types, fetch, &|| Ok(())).unwrap();
+        jarvig_interchange::write_glb(&path, (&content, types), Default::default(), fetch, &|| {
+            Ok(())
+        })
+        .unwrap();
         let bytes = std::fs::read(path).unwrap();
         let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap());
         serde_json::from_slice(&bytes[20..][..length as usize]).unwrap()

@@ -6,19 +6,119 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
 use jarvig_protocol::components::Extras;
+use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::collision::mark;
 use super::extras::{Pooled, add_foreign};
-use crate::file::{COMPONENTS_KEY, GENERATOR};
+use super::physics::Body;
+use crate::file::{Budget, GENERATOR, read_regular};
 
-/// The name of the list that lives inside KHR_lights_punctual.
+/// The lists that live inside an extension, and the name of that.
+const IN_EXTENSIONS: [(&str, &str); 2] = [
+    (LIGHTS, "KHR_lights_punctual"),
+    (SHAPES, "OMI_physics_shape"),
+];
 pub const LIGHTS: &str = "lights";
+pub const SHAPES: &str = "shapes";
+pub const NODES: &str = "nodes";
+
+#[derive(Default, Serialize)]
+pub struct Node {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub translation: Option<[f64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<[f64; 4]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<[f64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mesh: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub camera: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<usize>,
+    #[serde(skip_serializing_if = "NodeExtensions::is_empty")]
+    pub extensions: NodeExtensions,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub extras: Value,
+}
+
+#[derive(Default, Serialize)]
+pub struct NodeExtensions {
+    #[serde(
+        rename = "KHR_lights_punctual",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub light: Option<Value>,
+    #[serde(rename = "OMI_physics_body", skip_serializing_if = "Option::is_none")]
+    pub body: Option<Body>,
+}
+
+impl NodeExtensions {
+    fn is_empty(&self) -> bool {
+        self.light.is_none() && self.body.is_none()
+    }
+}
+
+impl Node {
+    pub fn named(name: String) -> Self {
+        Self {
+            name,
+            ..Self::default()
+        }
+    }
+
+    /// One that is no entity, and only holds collision.
+    pub fn for_collision(name: String) -> Self {
+        Self {
+            extras: mark(),
+            ..Self::named(name)
+        }
+    }
+
+    /// Whether it holds nothing that an engine makes an object of.
+    pub fn is_bare(&self) -> bool {
+        self.mesh.or(self.camera).is_none()
+            && self.children.is_empty()
+            && self.extensions.is_empty()
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct BufferView {
+    buffer: usize,
+    byte_offset: usize,
+    byte_length: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<u32>,
+}
+
+/// A list's length and items, as text: a million nodes as values would take gigabytes.
+#[derive(Default)]
+struct List {
+    count: usize,
+    /// With a comma before each item.
+    text: Vec<u8>,
+}
+
+impl List {
+    fn push(&mut self, item: &impl Serialize) -> io::Result<usize> {
+        self.text.push(b',');
+        serde_json::to_writer(&mut self.text, item)?;
+        self.count += 1;
+        Ok(self.count - 1)
+    }
+}
 
 pub struct Glb {
     bin: BufWriter<File>,
     bin_bytes: usize,
-    /// Each list's length and items, as text: a million nodes as values would take gigabytes.
-    lists: BTreeMap<&'static str, (usize, Vec<u8>)>,
+    lists: BTreeMap<&'static str, List>,
+    /// The nodes that follow those of the entities.
+    further_nodes: List,
     pub extensions: BTreeSet<&'static str>,
     copyrights: BTreeSet<String>,
     asset_extras: Pooled,
@@ -27,9 +127,10 @@ pub struct Glb {
 impl Glb {
     pub fn new(folder: &Path) -> io::Result<Self> {
         Ok(Self {
-            bin: BufWriter::new(tempfile::tempfile_in(folder)?),
+            bin: BufWriter::with_capacity(1 << 18, tempfile::tempfile_in(folder)?),
             bin_bytes: 0,
             lists: BTreeMap::new(),
+            further_nodes: List::default(),
             extensions: BTreeSet::new(),
             copyrights: BTreeSet::new(),
             asset_extras: Pooled::default(),
@@ -45,68 +146,82 @@ impl Glb {
     }
 
     /// Appends to a top-level list, and gives the index.
-    pub fn push(&mut self, list: &'static str, item: &Value) -> io::Result<usize> {
-        let (count, text) = self.lists.entry(list).or_default();
-        if *count > 0 {
-            text.push(b',');
-        }
-        serde_json::to_writer(text, item)?;
-        *count += 1;
-        Ok(*count - 1)
+    pub fn push(&mut self, list: &'static str, item: &impl Serialize) -> io::Result<usize> {
+        self.lists.entry(list).or_default().push(item)
+    }
+
+    /// Says how many nodes will be pushed to [`NODES`].
+    pub fn reserve_nodes(&mut self, count: usize) {
+        self.further_nodes.count = count;
+    }
+
+    /// Adds a node that comes after all of those, and gives its index.
+    pub fn push_further(&mut self, node: &Node) -> io::Result<usize> {
+        self.further_nodes.push(node)
     }
 
     /// Adds a buffer view. `target` says what a GPU would use it for.
     pub fn view(&mut self, bytes: &[u8], target: Option<u32>) -> io::Result<usize> {
-        let mut view =
-            json!({"buffer": 0, "byteOffset": self.bin_bytes, "byteLength": bytes.len()});
-        if let Some(target) = target {
-            view["target"] = target.into();
-        }
+        let view = BufferView {
+            buffer: 0,
+            byte_offset: self.bin_bytes,
+            byte_length: bytes.len(),
+            target,
+        };
         let padded = bytes.len().next_multiple_of(4);
         self.bin_bytes += padded;
-        word(self.bin_bytes)?;
+        check_size(self.bin_bytes)?;
         self.bin.write_all(bytes)?;
         self.bin.write_all(&[0; 3][..padded - bytes.len()])?;
         self.push("bufferViews", &view)
     }
 
-    /// `assets` are the rows of the [table of assets](super::asset_table).
-    pub fn finish(mut self, assets: Vec<Value>, out: &mut impl Write) -> io::Result<()> {
+    /// `extras` are our own for `asset`.
+    pub fn finish(mut self, mut extras: Value, out: &mut impl Write) -> io::Result<()> {
         if self.bin_bytes > 0 {
             self.push("buffers", &json!({"byteLength": self.bin_bytes}))?;
         }
         for name in std::mem::take(&mut self.extensions) {
-            self.push("extensionsUsed", &name.into())?;
+            self.push("extensionsUsed", &name)?;
         }
         let mut asset = json!({"version": "2.0", "generator": GENERATOR});
         if !self.copyrights.is_empty() {
             asset["copyright"] = Vec::from_iter(self.copyrights).join("\n").into();
         }
-        let mut extras = Value::Null;
-        if !assets.is_empty() {
-            extras[COMPONENTS_KEY]["assets"] = assets.into();
-        }
         add_foreign(&mut extras, &self.asset_extras.text());
         if !extras.is_null() {
             asset["extras"] = extras;
         }
-        let mut json = format!(r#"{{"asset":{asset},"scene":0"#).into_bytes();
-        for (name, (_, items)) in self.lists {
-            let (open, close) = match name {
-                LIGHTS => (r#""extensions":{"KHR_lights_punctual":{"#, "}}"),
-                _ => ("", ""),
-            };
-            write!(json, ",{open}\"{name}\":[")?;
-            json.extend(items);
-            write!(json, "]{close}")?;
+        let mut json = vec![format!(r#"{{"asset":{asset},"scene":0"#).into_bytes()];
+        let mut nodes = self.lists.remove(NODES).unwrap_or_default().text;
+        nodes.append(&mut self.further_nodes.text);
+        let mut opening = r#","extensions":{"#;
+        for (name, extension) in IN_EXTENSIONS {
+            if let Some(list) = self.lists.remove(name) {
+                json.extend(enclose(
+                    format!(r#"{opening}"{extension}":{{"{name}":"#),
+                    list.text,
+                    "]}",
+                ));
+                opening = ",";
+            }
         }
-        json.push(b'}');
-        json.resize(json.len().next_multiple_of(4), b' ');
+        json.extend((opening == ",").then(|| b"}".into()));
+        let lists = self.lists.into_iter().map(|(name, list)| (name, list.text));
+        for (name, items) in lists
+            .chain([(NODES, nodes)])
+            .filter(|list| !list.1.is_empty())
+        {
+            json.extend(enclose(format!(r#","{name}":"#), items, "]"));
+        }
+        let length = json.iter().map(Vec::len).sum::<usize>() + 1;
+        let padded = length.next_multiple_of(4);
+        json.push(format!("}}{}", " ".repeat(padded - length)).into_bytes());
 
         let bin_chunk = self.bin_bytes + if self.bin_bytes > 0 { 8 } else { 0 };
-        let total = word(20 + json.len() + bin_chunk)?;
-        out.write_all([*b"glTF", word(2)?, total, word(json.len())?, *b"JSON"].as_flattened())?;
-        out.write_all(&json)?;
+        let total = word(20 + padded + bin_chunk)?;
+        out.write_all([*b"glTF", word(2)?, total, word(padded)?, *b"JSON"].as_flattened())?;
+        json.iter().try_for_each(|text| out.write_all(text))?;
         if self.bin_bytes > 0 {
             out.write_all([word(self.bin_bytes)?, *b"BIN\0"].as_flattened())?;
             let mut bin = self.bin.into_inner()?;
@@ -115,6 +230,24 @@ impl Glb {
         }
         Ok(())
     }
+}
+
+/// The text of a list that has items, in three parts, so that they are not copied.
+fn enclose(key: String, mut items: Vec<u8>, end: &str) -> [Vec<u8>; 3] {
+    items[0] = b'[';
+    [key.into_bytes(), items, end.into()]
+}
+
+/// Whether a file is an export, by its first bytes.
+pub fn is_our_glb(path: &Path) -> bool {
+    let start = read_regular(path, 128, &Budget::default()).unwrap_or_default();
+    let ours = format!(r#"JSON{{"asset":{{"version":"2.0","generator":"{GENERATOR}""#);
+    (start.get(16..)).is_some_and(|start| start.starts_with(ours.as_bytes()))
+}
+
+/// Refuses more bytes than a GLB can hold.
+pub fn check_size(bytes: usize) -> io::Result<()> {
+    word(bytes).map(drop)
 }
 
 fn word(number: usize) -> io::Result<[u8; 4]> {

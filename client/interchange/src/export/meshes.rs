@@ -6,23 +6,58 @@ use std::rc::Rc;
 use glam::{DAffine3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::lay_textures;
-use jarvig_protocol::components::{MeshRenderer, Terrain};
+use jarvig_protocol::components::{BlockForm, MeshRenderer, Terrain};
 use jarvig_protocol::cut::Carving;
 use jarvig_protocol::hash::hash64;
 use jarvig_protocol::terrain::Chunk;
-use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
-use serde_json::{Value, json};
+use jarvig_protocol::{Aabb, Asset, AssetContent, AssetUuid, BlobHash, ComponentData};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::{Exporter, Finish, Key, extras, named, titled, unusable};
-use crate::quantization::bounds;
+use super::layout::{Carved, Layout};
+use super::primitives::{Part, PrimitiveJson, cuboid};
+use super::{Exporter, Finish, extras, read, titled, unusable};
 use crate::reimport::mesh_extras;
-use crate::vector::{axis_lengths, unit};
+use crate::vector::axis_lengths;
 
-const ARRAY_BUFFER: u32 = 34962;
-const ELEMENT_ARRAY_BUFFER: u32 = 34963;
-const U16: u32 = 5123;
-const U32: u32 = 5125;
-const F32: u32 = 5126;
+/// What a component draws.
+pub enum Drawing<'a> {
+    Mesh(MeshRenderer),
+    /// A block or a solid, its own material, and the pose that its textures are laid out for.
+    Block(Carved<'a>, AssetUuid, DAffine3),
+    Terrain(Box<Terrain>),
+}
+
+impl<'a> Drawing<'a> {
+    /// `None` for a cutter, and for all that draws nothing.
+    pub fn of(data: &ComponentData, layout: &'a Layout, entity: usize) -> Option<Self> {
+        if let Some(renderer) = read(data) {
+            return Some(Self::Mesh(renderer));
+        } else if let Some(terrain) = read(data) {
+            return Some(Self::Terrain(Box::new(terrain)));
+        }
+        let (form, material) = BlockForm::of(data).filter(|(form, _)| !form.is_cutter)?;
+        // Its own textures go by its scale alone. As f32, scales that differ only by the rounding of a
+        // turn are equal.
+        let world = layout.world(entity);
+        let scale = axis_lengths(world.matrix3).as_vec3();
+        let scale = scale.clamp(Vec3::splat(1e-12), Vec3::splat(1e12));
+        let laid_for = match form.is_aligned && world.is_finite() && scale.max_element() < 1e12 {
+            true => *world,
+            false => DAffine3::from_scale(scale.into()),
+        };
+        let carving = layout.carving(entity, data.type_id, form);
+        Some(Self::Block(carving, material, laid_for))
+    }
+
+    pub fn is_visible(&self) -> bool {
+        !matches!(self, Self::Mesh(renderer) if !renderer.visible)
+    }
+
+    pub fn casts_shadows(&self) -> bool {
+        !matches!(self, Self::Mesh(renderer) if !renderer.cast_shadows)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Geometry {
@@ -31,209 +66,227 @@ pub enum Geometry {
     Block(u64, u64),
 }
 
-/// A primitive that lacks only its material.
-pub struct Part {
-    json: Value,
-    vertices: usize,
+/// All that tells two meshes apart.
+#[derive(PartialEq, Eq, Hash)]
+pub struct MeshKey {
+    geometry: Geometry,
+    /// The mesh asset, or a block's own material.
+    asset: AssetUuid,
+    overrides: Vec<Option<AssetUuid>>,
+    variant: u64,
 }
 
-impl Exporter<'_> {
-    /// The index of a mesh in the renderer's materials. glTF has no mesh without primitives.
-    pub(super) fn mesh(&mut self, renderer: &MeshRenderer) -> io::Result<Option<usize>> {
-        let asset = self.asset(renderer.mesh)?;
-        let AssetContent::Mesh { blob, materials } = &asset.content else {
-            return Err(unusable(asset, "it is not a mesh"));
-        };
-        let parts = self.parts(Geometry::Blob(*blob), |exporter| {
-            MeshData::decode(&exporter.blob(*blob)?).map_err(|cause| unusable(asset, cause))
-        })?;
-        let replaced = |index| renderer.materials.get::<usize>(index).copied().flatten();
-        let shown = |(index, own): (usize, &AssetUuid)| replaced(index).unwrap_or(*own);
-        let shown: Vec<_> = materials.iter().enumerate().map(shown).collect();
-        let key = Key::Mesh(asset.uuid, shown.clone());
-        let write = |exporter: &mut Self| {
-            let mut mesh = titled(asset);
-            extras::add_foreign(&mut mesh["extras"], &mesh_extras(asset));
-            exporter.push_mesh(mesh, &parts, shown.iter().copied().map(Finish::Plain))
-        };
-        let index = (!parts.is_empty()).then(|| self.once(key, write));
-        index.transpose()
-    }
+/// A mesh in the file.
+#[derive(Clone, Copy)]
+pub struct Mesh {
+    pub index: usize,
+    /// The box that it is, if it is one.
+    pub cuboid: Option<Aabb>,
+}
 
-    /// The index of the mesh of a block or a solid that stands at `world`, if anything is left of it.
-    pub(super) fn block(
+#[derive(Serialize)]
+struct MeshJson<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    name: &'a str,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    extras: Value,
+    primitives: Vec<PrimitiveJson>,
+}
+
+impl<'a> Exporter<'a> {
+    /// The mesh of a drawing, and whether that was written just now. glTF has no empty mesh.
+    /// Drawings share one only if they have the same `variant`.
+    pub(super) fn mesh(
         &mut self,
-        carving: &Carving,
-        material: AssetUuid,
-        world: &DAffine3,
-    ) -> io::Result<Option<usize>> {
-        let form = carving.form();
-        // Its own textures go by its scale alone. As f32, scales that differ only by the rounding of a
-        // turn are equal.
-        let scale = axis_lengths(world.matrix3)
-            .as_vec3()
-            .clamp(Vec3::splat(1e-12), Vec3::splat(1e12));
-        let is_placed = form.is_aligned && world.is_finite() && scale.max_element() < 1e12;
-        let world = if is_placed {
-            *world
-        } else {
-            DAffine3::from_scale(scale.into())
+        drawing: &Drawing<'_>,
+        variant: u64,
+    ) -> io::Result<Option<(Mesh, bool)>> {
+        let (asset, overrides) = match drawing {
+            Drawing::Mesh(renderer) => (renderer.mesh, renderer.materials.to_vec()),
+            Drawing::Block(_, material, _) => (*material, Vec::new()),
+            Drawing::Terrain(terrain) => return Ok(self.terrain(terrain)?.map(|it| (it, true))),
         };
-        let geometry = Geometry::Block(carving.digest(), hash64(0, &world.to_cols_array()));
-        if let Some(&index) = self.written.get(&Key::Block(geometry, material)) {
-            return Ok(Some(index));
+        let Some(geometry) = self.geometry_of(drawing)? else {
+            return Ok(None);
+        };
+        // An override that names the mesh's own material changes nothing.
+        let overrides = match overrides.is_empty() {
+            true => overrides,
+            false => self.real_overrides(drawing)?,
+        };
+        let key = MeshKey {
+            geometry,
+            asset,
+            overrides,
+            variant,
+        };
+        if let Some(known) = self.meshes.get(&key) {
+            return Ok(known.map(|mesh| (mesh, false)));
         }
-        let parts = self.parts(geometry, |_| {
-            let mut mesh = carving.mesh().clone();
-            mesh.primitives.retain(|part| !part.indices.is_empty());
-            lay_textures(&mut mesh, &world);
-            Ok(mesh)
-        })?;
-        let write = |exporter: &mut Self| {
-            let [width, height, depth] = form.size.map(|side| side as f32);
-            let name = match form.solid {
-                Some(_) => "Solid".into(),
-                None => format!("{:?} {width} x {height} x {depth}", form.shape),
-            };
-            let all = [material]
-                .into_iter()
-                .chain(form.face_materials())
-                .zip(&carving.mesh().primitives);
-            let used = all
-                .filter(|(_, part)| !part.indices.is_empty())
-                .map(|(material, _)| material);
-            exporter.push_mesh(named(&name), &parts, used.map(Finish::Plain))
+        let parts = self.parts(geometry, drawing)?;
+        let (name, extras) = match drawing {
+            Drawing::Block(carving, ..) => (block_name(carving), Value::Null),
+            _ => {
+                let asset = self.asset(asset)?;
+                let mut extras = titled(asset)["extras"].take();
+                extras::add_foreign(&mut extras, &mesh_extras(asset));
+                (asset.name.clone(), extras)
+            }
         };
-        (!parts.is_empty())
-            .then(|| self.once(Key::Block(geometry, material), write))
-            .transpose()
+        let finishes = self.materials_of(drawing)?.into_iter().map(Finish::Plain);
+        let mesh = (!parts.is_empty()).then(|| self.push_mesh((&name, extras), &parts, finishes));
+        let mesh = mesh.transpose()?;
+        self.meshes.insert(key, mesh);
+        Ok(mesh.map(|mesh| (mesh, true)))
     }
 
-    /// The index of a terrain's mesh, unless it is all holes. Each chunk has a primitive, and then
-    /// one for each layer that is painted on it.
-    pub(super) fn terrain(&mut self, terrain: &Terrain) -> io::Result<Option<usize>> {
-        let (ground, mut parts, mut finishes) = (terrain.ground(), Vec::new(), Vec::new());
-        for chunk in Chunk::all(&ground) {
-            let base = (Finish::Plain(terrain.material), chunk.mesh());
-            let layers = chunk.layer_meshes().into_iter();
-            let layers = layers.map(|(material, mesh)| (Finish::Painted(material), mesh));
-            for (finish, mesh) in std::iter::once(base).chain(layers) {
-                if !mesh.indices.is_empty() {
-                    parts.push(self.part(mesh)?);
-                    finishes.push(finish);
-                }
+    /// `None` for a terrain, which is shared with no other.
+    pub(super) fn geometry_of(&self, drawing: &Drawing<'_>) -> io::Result<Option<Geometry>> {
+        Ok(match drawing {
+            Drawing::Mesh(renderer) => Some(Geometry::Blob(self.mesh_asset(renderer)?.1)),
+            Drawing::Block(carving, _, world) => {
+                let pose = hash64(0, &world.to_cols_array());
+                Some(Geometry::Block(carving.digest(), pose))
             }
+            Drawing::Terrain(_) => None,
+        })
+    }
+
+    /// The triangles of a mesh or a block.
+    pub(super) fn primitives(&mut self, drawing: &Drawing<'_>) -> io::Result<Vec<Primitive>> {
+        match drawing {
+            Drawing::Mesh(renderer) => {
+                let (asset, blob, _) = self.mesh_asset(renderer)?;
+                let mesh = MeshData::decode(&self.blob(blob)?);
+                Ok(mesh.map_err(|cause| unusable(asset, cause))?.primitives)
+            }
+            Drawing::Block(carving, _, world) => {
+                let mut mesh = carving.mesh().clone();
+                mesh.primitives.retain(|part| !part.indices.is_empty());
+                lay_textures(&mut mesh, world);
+                Ok(mesh.primitives)
+            }
+            Drawing::Terrain(_) => Ok(Vec::new()),
         }
+    }
+
+    /// That of each of its [primitives](Self::primitives).
+    pub(super) fn materials_of(&mut self, drawing: &Drawing<'_>) -> io::Result<Vec<AssetUuid>> {
+        match drawing {
+            Drawing::Mesh(renderer) => {
+                let (asset, _, own) = self.mesh_asset(renderer)?;
+                self.shown_meshes.insert(asset.uuid);
+                let replaced = |index| renderer.materials.get::<usize>(index).copied().flatten();
+                let shown = |(index, own): (usize, &AssetUuid)| replaced(index).unwrap_or(*own);
+                Ok(own.iter().enumerate().map(shown).collect())
+            }
+            Drawing::Block(carving, material, _) => {
+                let all = std::iter::once(*material).chain(carving.form().face_materials());
+                let all = all.zip(&carving.mesh().primitives);
+                let used = all.filter(|(_, part)| !part.indices.is_empty());
+                Ok(used.map(|(material, _)| material).collect())
+            }
+            Drawing::Terrain(_) => Ok(Vec::new()),
+        }
+    }
+
+    /// Each primitive's material, unless all are the mesh's own.
+    fn real_overrides(&mut self, drawing: &Drawing<'_>) -> io::Result<Vec<Option<AssetUuid>>> {
+        let shown = self.materials_of(drawing)?;
+        Ok(match drawing {
+            Drawing::Mesh(renderer) if self.mesh_asset(renderer)?.2 == shown => Vec::new(),
+            _ => shown.into_iter().map(Some).collect(),
+        })
+    }
+
+    /// With its blob and its materials.
+    fn mesh_asset(
+        &self,
+        renderer: &MeshRenderer,
+    ) -> io::Result<(&'a Asset, BlobHash, &'a [AssetUuid])> {
+        let asset = self.asset(renderer.mesh)?;
+        match &asset.content {
+            AssetContent::Mesh { blob, materials } => Ok((asset, *blob, materials)),
+            _ => Err(unusable(asset, "it is not a mesh")),
+        }
+    }
+
+    /// A terrain's mesh, with a primitive for each chunk, unless it is all holes.
+    fn terrain(&mut self, terrain: &Terrain) -> io::Result<Option<Mesh>> {
+        let (ground, finish) = (terrain.ground(), Finish::Plain(terrain.material));
         let name = format!("Terrain {0} x {0}", terrain.size as f32);
-        let index = (!parts.is_empty()).then(|| self.push_mesh(named(&name), &parts, finishes));
-        index.transpose()
+        self.mesh_of(
+            &name,
+            Chunk::all(&ground).map(|chunk| (finish, chunk.mesh())),
+        )
+    }
+
+    /// The mesh of the layers that are painted on a terrain, if there are any.
+    pub(super) fn paint(&mut self, terrain: &Terrain) -> io::Result<Option<Mesh>> {
+        let ground = terrain.ground();
+        let layers = Chunk::all(&ground).flat_map(Chunk::layer_meshes);
+        let layers = layers.map(|(material, mesh)| (Finish::Painted(material), mesh));
+        self.mesh_of("Terrain paint", layers)
+    }
+
+    /// Writes primitives as they come, and a mesh of those that are not empty.
+    pub(super) fn mesh_of(
+        &mut self,
+        name: &str,
+        primitives: impl Iterator<Item = (Finish, Primitive)>,
+    ) -> io::Result<Option<Mesh>> {
+        let (mut parts, mut finishes) = (Vec::new(), Vec::new());
+        for (finish, primitive) in primitives.filter(|(_, it)| !it.indices.is_empty()) {
+            parts.push(self.part(primitive)?);
+            finishes.push(finish);
+        }
+        let mesh =
+            (!parts.is_empty()).then(|| self.push_mesh((name, Value::Null), &parts, finishes));
+        mesh.transpose()
     }
 
     fn push_mesh(
         &mut self,
-        mut mesh: Value,
+        (name, extras): (&str, Value),
         parts: &[Part],
         materials: impl IntoIterator<Item = Finish>,
-    ) -> io::Result<usize> {
+    ) -> io::Result<Mesh> {
         let mut primitives = Vec::new();
-        for (part, material) in parts.iter().zip(materials) {
-            let (index, sets) = self.material(material)?;
-            let mut json = part.json.clone();
-            json["material"] = index.into();
-            // glTF wants every set that the material reads, and no gap below the last.
-            let has_second = json["attributes"].get("TEXCOORD_1").is_some();
-            let sets = if has_second { 2 } else { sets };
-            for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(sets) {
-                if json["attributes"].get(name).is_none() {
-                    json["attributes"][name] = self.blank_uvs(part.vertices)?.into();
-                }
-            }
-            primitives.push(json);
+        for (part, finish) in parts.iter().zip(materials) {
+            let material = self.material(finish)?;
+            primitives.push(self.with_uvs(part, material)?);
         }
-        mesh["primitives"] = primitives.into();
-        self.glb.push("meshes", &mesh)
+        let index = self.glb.push(
+            "meshes",
+            &MeshJson {
+                name,
+                extras,
+                primitives,
+            },
+        )?;
+        Ok(Mesh {
+            index,
+            cuboid: cuboid(parts),
+        })
     }
 
-    fn blank_uvs(&mut self, count: usize) -> io::Result<usize> {
-        let write = |exporter: &mut Self| exporter.floats(&vec![0.0; 2 * count], 2, json!({}));
-        self.once(Key::BlankUvs(count), write)
-    }
-
-    fn parts(
-        &mut self,
-        geometry: Geometry,
-        make: impl FnOnce(&mut Self) -> io::Result<MeshData>,
-    ) -> io::Result<Rc<[Part]>> {
+    fn parts(&mut self, geometry: Geometry, drawing: &Drawing<'_>) -> io::Result<Rc<[Part]>> {
         if let Some(parts) = self.geometry.get(&geometry) {
             return Ok(parts.clone());
         }
-        let primitives = make(self)?.primitives.into_iter();
+        let primitives = self.primitives(drawing)?.into_iter();
         let parts = primitives.map(|primitive| self.part(primitive));
         let parts = parts.collect::<io::Result<Rc<[Part]>>>()?;
         self.geometry.insert(geometry, parts.clone());
         Ok(parts)
     }
-
-    fn part(&mut self, mut primitive: Primitive) -> io::Result<Part> {
-        (self.check_cancelled)()?;
-        conform(&mut primitive);
-        let [min, max] = bounds(std::slice::from_ref(&primitive)).map(|end| end.to_array());
-        let range = json!({"min": min, "max": max});
-        let positions = primitive.positions.as_flattened();
-        let mut attributes = json!({"POSITION": self.floats(positions, 3, range)?});
-        for (name, numbers, width) in [
-            ("NORMAL", primitive.normals.as_flattened(), 3),
-            ("TANGENT", primitive.tangents.as_flattened(), 4),
-            ("TEXCOORD_0", primitive.uv0.as_flattened(), 2),
-            ("TEXCOORD_1", primitive.uv1.as_flattened(), 2),
-            ("COLOR_0", primitive.colors.as_flattened(), 4),
-        ] {
-            if !numbers.is_empty() {
-                attributes[name] = self.floats(numbers, width, json!({}))?.into();
-            }
-        }
-
-        let (vertices, indices) = (primitive.positions.len(), primitive.indices.iter());
-        let narrow = |&index: &u32| (index as u16).to_le_bytes();
-        // The largest number of each type is set aside to restart a strip.
-        let (component, bytes): (_, Vec<u8>) = match vertices <= usize::from(u16::MAX) {
-            true => (U16, indices.flat_map(narrow).collect()),
-            false => (U32, indices.copied().flat_map(u32::to_le_bytes).collect()),
-        };
-        let accessor = json!({
-            "bufferView": self.glb.view(&bytes, Some(ELEMENT_ARRAY_BUFFER))?,
-            "componentType": component,
-            "type": "SCALAR",
-            "count": primitive.indices.len(),
-        });
-        let indices = self.glb.push("accessors", &accessor)?;
-        let json = json!({"attributes": attributes, "indices": indices});
-        Ok(Part { json, vertices })
-    }
-
-    /// Completes and writes an accessor of vectors with `width` numbers.
-    fn floats(&mut self, numbers: &[f32], width: usize, mut accessor: Value) -> io::Result<usize> {
-        let bytes: Vec<_> = numbers.iter().map(|x| x.to_le_bytes()).collect();
-        let view = self.glb.view(bytes.as_flattened(), Some(ARRAY_BUFFER))?;
-        accessor["bufferView"] = view.into();
-        accessor["componentType"] = F32.into();
-        accessor["type"] = format!("VEC{width}").into();
-        accessor["count"] = (numbers.len() / width).into();
-        self.glb.push("accessors", &accessor)
-    }
 }
 
-/// A server checks only that a mesh's numbers are finite, and glTF asks for more.
-fn conform(primitive: &mut Primitive) {
-    for normal in &mut primitive.normals {
-        *normal = unit(*normal).unwrap_or([0.0, 1.0, 0.0]);
-    }
-    for tangent in &mut primitive.tangents {
-        let [x, y, z, sign] = *tangent;
-        let [x, y, z] = unit([x, y, z]).unwrap_or([1.0, 0.0, 0.0]);
-        *tangent = [x, y, z, if sign < 0.0 { -1.0 } else { 1.0 }];
-    }
-    for x in primitive.colors.as_flattened_mut() {
-        *x = x.clamp(0.0, 1.0);
+fn block_name(carving: &Carving) -> String {
+    let form = carving.form();
+    let [width, height, depth] = form.size.map(|side| side as f32);
+    match form.solid {
+        Some(_) => "Solid".into(),
+        None => format!("{:?} {width} x {height} x {depth}", form.shape),
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use jarvig_protocol::components::{Described, Environment};
 use jarvig_protocol::{Content, EntityDetails, TypeRegistry};
 
-use super::layers::LeftOut;
+use super::scope::{LeftOut, Scope};
 use crate::report::quoted;
 
 /// How many references a warning names.
@@ -19,12 +19,20 @@ struct Dangling {
     count: usize,
 }
 
-/// The warnings for a GLB of `content`, from which layers have taken `left_out`.
-pub fn glb_warnings(content: &Content, types: &TypeRegistry, left_out: &LeftOut) -> Vec<String> {
+/// The warnings for a GLB of `content`, from which `scope` has taken `left_out`.
+pub fn glb_warnings(
+    content: &Content,
+    types: &TypeRegistry,
+    (scope, left_out): (&Scope, &LeftOut),
+) -> Vec<String> {
     let is_settings = |entity: &EntityDetails| entity.component(Environment::TYPE).is_some();
     let is_emptied = !left_out.is_empty() && content.entities.iter().all(is_settings);
     let emptied = is_emptied.then(|| "it has no nodes: every entity's layer is left out".into());
-    let dangling = dangling(content, types, left_out).into_iter();
+    let why = match scope.entities.is_empty() {
+        true => "whose layer is left out",
+        false => "that is not exported",
+    };
+    let dangling = dangling(content, types, (why, left_out)).into_iter();
     let dangling = dangling.map(|(cause, Dangling { examples, count })| {
         match (count - examples.len(), examples.join(", ")) {
             (0, examples) => format!("{cause}: {examples}"),
@@ -38,7 +46,7 @@ pub fn glb_warnings(content: &Content, types: &TypeRegistry, left_out: &LeftOut)
 fn dangling(
     content: &Content,
     types: &TypeRegistry,
-    left_out: &LeftOut,
+    (why, left_out): (&str, &LeftOut),
 ) -> BTreeMap<String, Dangling> {
     let present: HashSet<_> = content.entities.iter().map(|entity| entity.uuid).collect();
     let references = content.entities.iter().flat_map(|entity| {
@@ -55,7 +63,7 @@ fn dangling(
             continue;
         };
         let (cause, target) = match left_out.get(&target) {
-            Some(name) => ("whose layer is left out", quoted(name)),
+            Some(name) => (why, quoted(name)),
             None => ("that is deleted", target.to_string()),
         };
         let cause = format!("{}.{} names an entity {cause}", info.name, field.name);

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use jarvig_interchange::{
-    CancelCheck, blob_of, read_level, read_level_blob, write_glb, write_level, write_types,
+    CancelCheck, GlbOptions, blob_of, read_level, read_level_blob, write_glb, write_level,
+    write_types,
 };
-use jarvig_protocol::Content;
 use jarvig_protocol::components::registry;
+use jarvig_protocol::{Content, builtin};
 use tempfile::TempDir;
 
 fn sample() -> (PathBuf, Content) {
@@ -19,9 +20,11 @@ fn sample() -> (PathBuf, Content) {
 
 fn export(path: &Path, check_cancelled: CancelCheck<'_>) -> io::Result<()> {
     let (level, content) = sample();
-    let mut fetch = |hash| Ok(read_level_blob(&level, hash).expect("a blob").into());
+    let own = |hash| read_level_blob(&level, hash).expect("a blob").into();
+    let mut fetch = |hash| Ok(builtin::blob(hash).map_or_else(|| own(hash), Into::into));
+    let (world, options) = ((&content, registry()), GlbOptions::default());
     match path.ends_with("level.glb") {
-        true => write_glb(path, &content, registry(), &mut fetch, check_cancelled),
+        true => write_glb(path, world, options, &mut fetch, check_cancelled).map(drop),
         false => write_level(path, &content, registry(), &mut fetch, check_cancelled),
     }
 }

@@ -94,7 +94,7 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
         assert_eq!(glb["materials"][0]["extras"]["Door"], json!({"hp": 2}));
         assert_eq!(glb["asset"]["copyright"], "CC-BY-4.0, A Studio");
         assert_eq!(glb["meshes"][0]["extras"]["lod"], lod);
-        assert_eq!(glb["asset"]["extras"], json!({"author": "Ann"}));
+        assert_eq!(glb["asset"]["extras"]["author"], "Ann");
         assert_eq!(glb["scenes"][0]["extras"]["music"], "calm");
         let lights = &glb["extensions"]["KHR_lights_punctual"]["lights"];
         assert_eq!([&lights[0]["extras"], &lights[1]["extras"]], [&fire; 2]);
@@ -102,7 +102,7 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
 }
 
 #[test]
-fn an_export_brings_its_game_data_to_a_world_that_has_the_types() {
+fn an_export_brings_its_game_data_and_the_types_that_a_world_lacks() {
     let server = Server::with_template("empty");
     define_door(&server);
     let key = "6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f";
@@ -137,7 +137,11 @@ fn an_export_brings_its_game_data_to_a_world_that_has_the_types() {
 
     let untyped = Server::with_template("empty");
     untyped.json(&["import", &file]);
-    assert_eq!(node(&export(&untyped).1, "Gate")["extras"]["Door"], door);
+    assert_eq!(node(&glb, "Gate")["extras"]["Door"], door);
+    assert_eq!(
+        components(&untyped, "Gate")["Door"],
+        json!({"key": untyped.uuid("Key"), "hp": 30})
+    );
 }
 
 #[test]
@@ -216,15 +220,13 @@ fn an_export_lists_the_assets_that_its_fields_name() {
     ];
     rows.sort_by_key(|row| row["uuid"].to_string());
     let (file, glb) = export(&server);
-    assert_eq!(
-        glb["asset"]["extras"],
-        json!({"author": "Ann", "jarvig": {"assets": rows}})
-    );
+    assert_eq!(glb["asset"]["extras"]["jarvig"]["assets"], json!(rows));
     let other = Server::with_template("empty");
     other.json(&["import", &file]);
-    assert_eq!(
-        export(&other).1["asset"]["extras"],
-        json!({"author": "Ann"})
+    let extras = export(&other).1["asset"]["extras"].take();
+    assert!(
+        extras["author"] == "Ann" && extras["jarvig"]["assets"].is_null(),
+        "{extras}"
     );
 }
 

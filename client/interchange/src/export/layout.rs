@@ -1,5 +1,7 @@
 //! Where the entities of an export stand, and what cuts its blocks.
 
+use std::ops::Deref;
+
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::components::{BlockForm, Described, Transform};
@@ -12,6 +14,22 @@ pub struct Layout {
     /// Each one's parent, and its maps into that and into the world.
     frames: Vec<(Option<usize>, [DAffine3; 2])>,
     carvings: HashMap<(usize, TypeId), Carving>,
+}
+
+pub enum Carved<'a> {
+    Cut(&'a Carving),
+    Whole(Box<Carving>),
+}
+
+impl Deref for Carved<'_> {
+    type Target = Carving;
+
+    fn deref(&self) -> &Carving {
+        match self {
+            Self::Cut(carving) => carving,
+            Self::Whole(carving) => carving,
+        }
+    }
 }
 
 impl Hierarchy for Layout {
@@ -54,6 +72,14 @@ impl Layout {
         layout
     }
 
+    pub fn parent(&self, entity: usize) -> Option<usize> {
+        self.frames[entity].0
+    }
+
+    pub fn has_children(&self, entity: usize) -> bool {
+        (self.frames.get(entity + 1)).is_some_and(|(parent, _)| *parent == Some(entity))
+    }
+
     pub fn world(&self, entity: usize) -> &DAffine3 {
         &self.frames[entity].1[1]
     }
@@ -65,8 +91,11 @@ impl Layout {
         cutters.map(|cutter| cutter.entity).collect()
     }
 
-    /// That of an entity's Block or Solid, if anything cuts it.
-    pub fn take_carving(&mut self, entity: usize, component: TypeId) -> Option<Carving> {
-        self.carvings.remove(&(entity, component))
+    /// That of an entity's Block or Solid, which has this form.
+    pub fn carving(&self, entity: usize, component: TypeId, form: BlockForm) -> Carved<'_> {
+        match self.carvings.get(&(entity, component)) {
+            Some(carving) => Carved::Cut(carving),
+            None => Carved::Whole(Box::new(Carving::new(form, Vec::new()))),
+        }
     }
 }

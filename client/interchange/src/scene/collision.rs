@@ -1,0 +1,93 @@
+//! Colliders from the ways in which other programs say what is solid.
+
+use foldhash::HashSet;
+use jarvig_protocol::components::{Collider, ColliderShape};
+use serde_json::Value;
+
+use crate::file::schema::{Node, Root};
+use crate::report::{Warnings, quoted};
+
+/// Unreal's, for a convex hull, a box, a sphere and a capsule. Each mesh has that shape itself.
+const HULL_PREFIXES: [&str; 4] = ["UCX_", "UBX_", "USP_", "UCP_"];
+
+/// The names of the nodes that hulls may stand for.
+pub struct Hulls<'a>(HashSet<&'a str>);
+
+impl<'a> Hulls<'a> {
+    pub fn among(nodes: impl Iterator<Item = &'a Node> + Clone) -> Self {
+        let mut owners = nodes.clone().filter_map(owner_of).peekable();
+        if owners.peek().is_none() {
+            return Self(HashSet::default());
+        }
+        let drawn = nodes.filter(|node| node.mesh.is_some());
+        let names: HashSet<_> = drawn.filter_map(|node| node.name.get()).collect();
+        // One of several ends in `_01` or the like.
+        let without_number = |name: &'a str| match name.rsplit_once('_') {
+            Some((owner, _)) if !names.contains(name) => owner,
+            _ => name,
+        };
+        Self(owners.map(without_number).collect())
+    }
+
+    /// A hull stops a pawn, in place of the mesh that it is named after.
+    pub fn shape_of(&self, node: &Node) -> Option<ColliderShape> {
+        match (owner_of(node), node.mesh.and(node.name.get())) {
+            (Some(_), _) => Some(ColliderShape::Convex),
+            (None, name) => self.0.contains(name?).then_some(ColliderShape::None),
+        }
+    }
+}
+
+/// What follows the prefix of a hull's name.
+fn owner_of(node: &Node) -> Option<&str> {
+    let name = node.mesh.and(node.name.get())?;
+    (HULL_PREFIXES.iter()).find_map(|prefix| name.strip_prefix(prefix))
+}
+
+/// The collider or the trigger of a node's `OMI_physics_body`.
+pub fn body(json: &Root, (node, place): (&Node, &str), warnings: &mut Warnings) -> Option<Collider> {
+    let body = node.extensions.omi_physics_body.as_deref()?;
+    if (body["motion"]["type"].as_str()).is_some_and(|kind| kind != "static") {
+        warnings.add(place, "its body's motion is left out, so it stays where it is");
+    }
+    let (index, trigger) = node.physics_shape()?;
+    if !trigger && !body["trigger"]["shape"].is_null() {
+        warnings.add(place, "its trigger is left out, as it has a collider too");
+    }
+    let Some(shape) = json.physics_shape(index) else {
+        warnings.add(place, format!("its collider is left out: shape {index} does not exist"));
+        return None;
+    };
+    let kind = shape["type"].as_str().unwrap_or_default();
+    let details = &shape[kind];
+    let number = |key: &str| details[key].as_f64();
+    let tapered = ["radiusTop", "radiusBottom"].map(number).into_iter().flatten().reduce(f64::max);
+    let width = 2.0 * number("radius").or(tapered).unwrap_or(0.5);
+    let (shape, size) = match kind {
+        "box" => (ColliderShape::Box, [0, 1, 2].map(|axis| details["size"][axis].as_f64().unwrap_or(1.0))),
+        "sphere" => (ColliderShape::Sphere, [width; 3]),
+        // The later version of the extension, which has two radii, leaves the round ends out of the height.
+        "capsule" if number("radius").is_none() && tapered.is_some() => {
+            (ColliderShape::Capsule, [width, number("height").unwrap_or(1.0) + width, width])
+        }
+        "capsule" | "cylinder" => {
+            (ColliderShape::Capsule, [width, number("height").unwrap_or(2.0), width])
+        }
+        "convex" | "trimesh" => {
+            if node.mesh.map(|mesh| Value::from(mesh.0)).as_ref() != Some(&details["mesh"]) {
+                warnings.add(place, "its collider takes the node's own mesh, and not the shape's");
+            }
+            let is_convex = kind == "convex";
+            (if is_convex { ColliderShape::Convex } else { ColliderShape::Mesh }, [1.0; 3])
+        }
+        _ => {
+            warnings.add(place, format!("a collider of type {} is left out", quoted(kind)));
+            return None;
+        }
+    };
+    if kind == "cylinder" {
+        warnings.add(place, "its collider is a cylinder, and becomes a capsule");
+    }
+    let size = size.map(|side| side.clamp(1e-3, 1e6));
+    Some(Collider { shape, size, trigger })
+}
