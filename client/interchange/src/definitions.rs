@@ -18,7 +18,8 @@ impl Destination {
         warnings: &mut Warnings,
     ) -> Option<(Self, Vec<Command>)> {
         let given = json.asset.extras.get(TYPES_KEY).and_then(Value::as_array);
-        let is_new = |it: &&Value| (it["name"].as_str()).is_some_and(|it| self.types.named(it).is_none());
+        let is_new =
+            |it: &&Value| (it["name"].as_str()).is_some_and(|it| self.types.named(it).is_none());
         let mut given = Vec::from_iter(given.into_iter().flatten().filter(is_new).cloned());
         for definition in given.iter_mut().filter_map(Value::as_object_mut) {
             // These would make it a revision of another type.
@@ -29,8 +30,13 @@ impl Destination {
             warnings.add("asset", cause);
             Vec::new()
         });
-        let named = json.nodes.iter().filter_map(|node| layer_name(&node.extras));
-        let mut layers = named.filter(|name| self.layer_named(name).is_none()).peekable();
+        let named = json
+            .nodes
+            .iter()
+            .filter_map(|node| layer_name(&node.extras));
+        let mut layers = named
+            .filter(|name| self.layer_named(name).is_none())
+            .peekable();
         if types.is_empty() && layers.peek().is_none() {
             return None;
         }
@@ -45,7 +51,8 @@ impl Destination {
                 }
             }
             if is_reset {
-                let cause = "a type's model or default is reset: it names an asset of another world";
+                let cause =
+                    "a type's model or default is reset: it names an asset of another world";
                 warnings.add(ImportError::new(&info.name), cause);
             }
             world.types.insert(info.clone());
@@ -54,7 +61,11 @@ impl Destination {
         for name in layers {
             if world.layer_named(name).is_none() && world.layers.len() < limits::LAYERS {
                 let uuid = layers::uuid_for(name, |uuid| world.assets.contains_key(&uuid));
-                let layer = LayerInfo { uuid, name: name.into(), ..LayerInfo::default() };
+                let layer = LayerInfo {
+                    uuid,
+                    name: name.into(),
+                    ..LayerInfo::default()
+                };
                 world.assets.insert(uuid, AssetKind::Layer);
                 world.layers.push(layer.clone());
                 commands.push(Command::CreateAsset(Box::new(layer.into_asset())));
@@ -72,5 +83,7 @@ impl Destination {
 /// The layer that our export has named for a node.
 pub(crate) fn layer_name(extras: &Extras) -> Option<&str> {
     let name = extras.get(LAYER_KEY)?.as_str()?.trim();
-    (1..=limits::NAME_BYTES).contains(&name.len()).then_some(name)
+    (1..=limits::NAME_BYTES)
+        .contains(&name.len())
+        .then_some(name)
 }

@@ -3,27 +3,22 @@
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, SpotLight, registry};
 use jarvig_protocol::json::components_from_json;
+use jarvig_protocol::layers::{LayerInfo, Layers};
 use jarvig_protocol::{
     Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, TypeId, TypeInfo, TypeRegistry,
     builtin, limits,
 };
 use serde_json::{Map, Value};
 
-use crate::file::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, UUID_KEY};
+use crate::file::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, PREFAB_KEY, UUID_KEY};
 use crate::report::{ImportError, Result, Warnings, refuse};
 
-/// The key among the built-in components that marks a node or a mesh which is there for collision alone.
-pub(crate) const COLLISION_KEY: &str = "collision";
-/// The keys among them for an entity's layer, and for the prefab that it is an instance of.
-pub(crate) const LAYER_KEY: &str = "layer";
-pub(crate) const PREFAB_KEY: &str = "prefab";
-/// The key among those of `asset` for the definitions of the custom types.
-pub(crate) const TYPES_KEY: &str = "types";
-
 /// What custom components need of the world that a model is read for.
+#[derive(Clone)]
 pub struct Destination {
-    types: TypeRegistry,
-    assets: HashMap<AssetUuid, AssetKind>,
+    pub(crate) types: TypeRegistry,
+    pub(crate) assets: HashMap<AssetUuid, AssetKind>,
+    pub(crate) layers: Vec<LayerInfo>,
 }
 
 /// What of ours an object's `extras` may hold, beside the built-in components.
@@ -54,6 +49,14 @@ impl Destination {
         Self {
             types: registry().with_custom(assets.iter().filter_map(Asset::as_type).cloned()),
             assets: kinds.collect(),
+            layers: Layers::among(assets).all().into(),
+        }
+    }
+
+    pub(crate) fn has_asset(&self, asset: AssetUuid, kind: Option<AssetKind>) -> bool {
+        match self.assets.get(&asset) {
+            Some(found) => kind.is_none_or(|kind| kind == *found),
+            None => builtin::is_reserved(asset),
         }
     }
 
@@ -112,6 +115,9 @@ impl Destination {
             let found = extras.get(name).is_none().then(|| read(name, fields));
             found.flatten().map(|data| custom.push(data)).is_none()
         });
+        // The node is an instance no longer, but a game may still go by its prefab.
+        let prefab = extras.get(PREFAB_KEY).filter(|prefab| prefab.is_object());
+        unused.extend(prefab.map(|prefab| (PREFAB_KEY.into(), prefab.clone())));
         if !unused.is_empty() {
             keys.insert(COMPONENTS_KEY.into(), unused.into());
         }
@@ -151,10 +157,7 @@ impl Destination {
             let Some(field) = info.field(*id) else {
                 return false;
             };
-            let is_here = |asset: &AssetUuid| match self.assets.get(asset) {
-                Some(kind) => field.kind.asset_kind().is_none_or(|wanted| wanted == *kind),
-                None => builtin::is_reserved(*asset),
-            };
+            let is_here = |asset: &AssetUuid| self.has_asset(*asset, field.kind.asset_kind());
             let are_here = value.assets().iter().all(is_here);
             if !are_here {
                 let field = &field.name;

@@ -3,6 +3,7 @@
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
 
+mod definitions;
 mod export;
 mod extras;
 mod file;
@@ -75,6 +76,8 @@ pub struct Model {
     pub root: Option<EntityUuid>,
     /// The sky of the world that the file was exported from, if it is one of ours.
     pub environment: Option<Environment>,
+    /// Makes the types and layers that the world lacks of those that an export has. They come first.
+    pub definitions: Vec<Command>,
     /// Creates textures, materials and meshes, in that order, then entities, parents first.
     pub commands: Vec<Command>,
     /// The encoded meshes and textures that the commands name, each once.

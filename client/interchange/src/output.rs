@@ -73,6 +73,18 @@ impl Output {
         }
     }
 
+    pub fn destination(&self) -> &Destination {
+        &self.destination
+    }
+
+    /// Reads on as for a world that has the file's types and layers.
+    pub fn take_definitions(&mut self, json: &schema::Root) {
+        if let Some((world, commands)) = self.destination.with_definitions(json, &mut self.warnings)
+        {
+            (self.destination, self.model.definitions) = (Arc::new(world), commands);
+        }
+    }
+
     /// `ours` is what our own export writes for this sort of object.
     pub fn sort_extras(
         &mut self,
@@ -81,7 +93,7 @@ impl Output {
         ours: Ours,
         place: &str,
     ) -> Sorted {
-        let ours = if json.asset.is_our_export() {
+        let ours = if json.asset.has_our_extras {
             ours
         } else {
             Ours::Nothing

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::asset::LayerFlags;
 use crate::components::{Described, Layer};
+use crate::hash::hash128;
 use crate::text::excerpt;
 use crate::{Asset, AssetContent, AssetUuid, ComponentData, EntityDetails, ErrorKind, Refusal};
 
@@ -15,6 +16,17 @@ use crate::{Asset, AssetContent, AssetUuid, ComponentData, EntityDetails, ErrorK
 pub const DEFAULT: AssetUuid = AssetUuid(*b"jarvig\x80\x01\x80\0\0\0\0\0\0\0");
 /// Its name, which stays.
 pub const DEFAULT_NAME: &str = "Default";
+
+/// That of a new layer. It follows from the name, so layers that are made apart are one when level
+/// texts are merged.
+#[doc(hidden)]
+pub fn uuid_for(name: &str, is_taken: impl Fn(AssetUuid) -> bool) -> AssetUuid {
+    let mut uuid = AssetUuid::from_random_bits(hash128(0, &name.to_lowercase()));
+    while is_taken(uuid) {
+        uuid = AssetUuid::from_random_bits(hash128(0, &uuid));
+    }
+    uuid
+}
 
 /// A layer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use jarvig_fuzz::imports::FOLDER;
 use jarvig_fuzz::input::sow;
-use jarvig_interchange::{Placement, parse_level, read_level, read_model, write_glb, write_level};
+use jarvig_interchange::{
+    CollisionFormat, GlbOptions, Placement, parse_level, read_level, read_model, write_glb,
+    write_level,
+};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::{BlobHash, Content};
 use jarvig_world::{EngineSession, Template, Work};
@@ -59,7 +62,15 @@ fn export(content: &Content, hash: u128) {
     write_level(&text, content, types, &mut fetch, &|| Ok(())).expect("level text is written");
     let again = read_level(&text, registry()).expect("what was written is read");
     assert_eq!(load(again), Some(hash));
-    write_glb(&model, content, types, &mut fetch, &|| Ok(())).expect("a GLB is written");
+    for (collision, merges_static) in [(CollisionFormat::Ucx, true), (CollisionFormat::Omi, false)]
+    {
+        let options = GlbOptions {
+            collision,
+            merges_static,
+        };
+        write_glb(&model, (content, types), options, &mut fetch, &|| Ok(()))
+            .expect("a GLB is written");
+    }
     read_model(&model, Placement::Library, &[]).expect("an export imports");
 }
 

@@ -12,8 +12,7 @@ use serde_json::json;
 use super::glb::Node;
 use super::meshes::{Drawing, Mesh};
 use super::{CollisionFormat, Exporter, read};
-use crate::extras::COLLISION_KEY;
-use crate::file::COMPONENTS_KEY;
+use crate::file::{COLLISION_KEY, COMPONENTS_KEY};
 
 /// An entity's Collider, and its map into the world.
 pub type Solid<'a> = (Option<&'a Collider>, &'a DAffine3);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jarvig_protocol::components::Extras;
 use serde_json::{Map, Value};
 
-use crate::file::{COMPONENTS_KEY, UUID_KEY};
+use crate::file::{COMPONENTS_KEY, PREFAB_KEY, UUID_KEY};
 
 /// The key among the built-in components for the imported fields that no component has room for.
 const UNUSED_KEY: &str = "unused_fields";
@@ -94,6 +94,13 @@ fn split_unused(text: &str) -> Option<(Unused, String)> {
 /// Puts each back in its component, unless that is gone or has a value of its own.
 fn add_unused(extras: &mut Value, unused: Unused) {
     for (name, fields) in unused {
+        if name == PREFAB_KEY && extras.get(PREFAB_KEY).is_none() {
+            let prefab = &mut extras[COMPONENTS_KEY][PREFAB_KEY];
+            if prefab.is_null() {
+                *prefab = fields.into();
+            }
+            continue;
+        }
         for (field, value) in fields {
             let holder = match &*name {
                 COMPONENTS_KEY | UUID_KEY => extras.get_mut(COMPONENTS_KEY),

@@ -15,8 +15,7 @@ use super::glb::{self, Node};
 use super::layout::Layout;
 use super::meshes::Drawing;
 use super::{CollisionFormat, Exporter, cameras, extras, lights, named, read, scope};
-use crate::extras::{LAYER_KEY, PREFAB_KEY};
-use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, UUID_KEY};
+use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, LAYER_KEY, PREFAB_KEY, UUID_KEY};
 
 /// An entity, with what its place in the world gives it.
 struct Placed<'a> {

@@ -149,11 +149,11 @@ impl Exporter<'_> {
         (material, sets): (usize, usize),
     ) -> io::Result<PrimitiveJson> {
         let mut json = part.in_material(Some(material));
-        let has = |name| part.attributes.iter().any(|(found, _)| found == name);
+        let has = |name: &str| part.attributes.iter().any(|(found, _)| found == name);
         // glTF wants every set that the material reads, and no gap below the last.
-        let sets = if has("TEXCOORD_1") { 2 } else { sets };
-        for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(sets) {
-            if !has(name) {
+        for set in 0..sets.max(usize::from(has("TEXCOORD_1"))) {
+            let name = format!("TEXCOORD_{set}");
+            if !has(&name) {
                 let zeros =
                     |exporter: &mut Self| exporter.floats(&vec![0.0; 2 * part.vertices], 2, None);
                 let blank = self.once(Key::BlankUvs(part.vertices), zeros)?;

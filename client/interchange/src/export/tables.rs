@@ -8,8 +8,7 @@ use jarvig_protocol::json::definition_to_json;
 use jarvig_protocol::{Asset, AssetUuid, ComponentData, TypeId, TypeRegistry, builtin};
 use serde_json::{Value, json};
 
-use crate::extras::TYPES_KEY;
-use crate::file::{COMPONENTS_KEY, UUID_KEY};
+use crate::file::{COMPONENTS_KEY, TYPES_KEY, UUID_KEY};
 
 #[derive(Default)]
 pub struct Tables {

@@ -48,6 +48,9 @@ struct Header {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Version {
+    /// Whether the file is our export, or one that another program has made of that.
+    #[serde(skip)]
+    pub has_our_extras: bool,
     version: String,
     min_version: Option<String>,
     #[serde(default)]

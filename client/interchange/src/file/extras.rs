@@ -10,6 +10,13 @@ use serde_json::{Map, Value};
 pub const COMPONENTS_KEY: &str = "jarvig";
 /// The key among those for the index of a mesh that is not visible.
 pub const HIDDEN_MESH_KEY: &str = "hidden_mesh";
+/// The key among those that marks a node or a mesh which is there for collision alone.
+pub const COLLISION_KEY: &str = "collision";
+/// The keys among those for an entity's layer, and for the prefab that it is an instance of.
+pub const LAYER_KEY: &str = "layer";
+pub const PREFAB_KEY: &str = "prefab";
+/// The key among those of `asset` for the definitions of the custom types.
+pub const TYPES_KEY: &str = "types";
 /// The key in `extras` for the uuid that an entity or asset had.
 pub const UUID_KEY: &str = "uuid";
 /// JSON readers refuse what is nested much deeper.
@@ -36,6 +43,11 @@ impl Extras {
     /// One of those.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.as_ref()?.components.get(key)
+    }
+
+    /// Adds one of those.
+    pub fn insert(&mut self, key: &str, value: Value) {
+        (self.0.get_or_insert_default().components).insert(key.into(), value);
     }
 
     /// Whether there is nothing of another program's.

@@ -14,11 +14,18 @@ pub fn settle(json: &mut Root) {
     json.asset.has_our_extras = has_ours || json.asset.is_our_export();
     for index in 0..json.nodes.len() {
         let node = &json.nodes[index];
-        let Some(mesh) = node.mesh.is_none().then(|| hidden_mesh(json, node)).flatten() else {
+        let Some(mesh) = node
+            .mesh
+            .is_none()
+            .then(|| hidden_mesh(json, node))
+            .flatten()
+        else {
             continue;
         };
         json.nodes[index].mesh = Some(Int(mesh));
-        json.nodes[index].extras.insert(HIDDEN_MESH_KEY, mesh.into());
+        json.nodes[index]
+            .extras
+            .insert(HIDDEN_MESH_KEY, mesh.into());
     }
 }
 
@@ -36,7 +43,10 @@ fn hidden_mesh(json: &Root, node: &Node) -> Option<usize> {
 }
 
 fn index(number: &Value) -> Option<usize> {
-    number.as_f64().filter(|it| *it >= 0.0).map(|it| it as usize)
+    number
+        .as_f64()
+        .filter(|it| *it >= 0.0)
+        .map(|it| it as usize)
 }
 
 impl Extras {
@@ -57,6 +67,10 @@ impl Node {
 
 impl Root {
     pub fn physics_shape(&self, index: usize) -> Option<&Value> {
-        self.extensions.omi_physics_shape.as_ref()?.shapes.get(index)
+        self.extensions
+            .omi_physics_shape
+            .as_ref()?
+            .shapes
+            .get(index)
     }
 }

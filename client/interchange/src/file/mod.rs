@@ -7,6 +7,7 @@ mod extensions;
 mod extras;
 mod json_types;
 mod kind;
+mod marks;
 mod meshopt;
 mod regular;
 mod sandbox;
@@ -22,12 +23,11 @@ use std::cell::OnceCell;
 pub use accessor::{Accessor, Component};
 pub use budget::Budget;
 pub use container::GENERATOR;
-pub use extras::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, HIDDEN_MESH_KEY, UUID_KEY};
+pub use extras::*;
 pub use json_types::{Int, Name};
 pub use kind::{FBX_MAGIC, ModelKind, read_model_file};
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
-use serde_json::Value;
 pub use uri::{Resolver, SideFileKind};
 
 use crate::report::{At, Result, Warnings, refuse};
@@ -54,12 +54,12 @@ impl<'a> Document<'a> {
     ) -> Result<Self> {
         let (mut json, mut bin) = container::parse(bytes, warnings)?;
         extensions::check(&json, warnings)?;
+        marks::settle(&mut json);
         unread_extras::warn(&json, warnings);
         unused::warn(&json, resolver.model_name(), warnings);
         if extensions::is_compressed(&json) {
             budget.expect_compression();
         }
-        find_hidden_meshes(&mut json);
         let mut document = Self {
             decoded: vec![OnceCell::new(); json.buffer_views.len()],
             json,
@@ -169,14 +169,5 @@ impl<'a> Document<'a> {
             (None, Some(bin)) => whole(bin.into()),
             (None, None) => refuse!("it has no uri, and there is no BIN chunk for it"),
         }
-    }
-}
-
-/// Our export keeps a mesh that is not visible out of its node, so that no other program draws it.
-fn find_hidden_meshes(json: &mut schema::Root) {
-    let meshes = json.meshes.len() as u64;
-    for node in json.nodes.iter_mut().filter(|node| node.mesh.is_none()) {
-        let hidden = node.extras.get(HIDDEN_MESH_KEY).and_then(Value::as_u64);
-        node.mesh = hidden.filter(|&i| i < meshes).map(|i| Int(i as usize));
     }
 }

@@ -21,7 +21,6 @@ macro_rules! objects {
         $($optional:ident: $optional_type:ty,)*
     })*) => {$(
         #[derive(Default, Deserialize)]
-        #[allow(dead_code)]
         #[serde(rename_all = "camelCase", expecting = "an object")]
         pub struct $name {
             $(pub $required: $required_type,)*
@@ -34,7 +33,6 @@ macro_rules! objects {
 macro_rules! extensions {
     ($($name:ident { $($field:ident as $key:literal: $type:ty,)* })*) => {$(
         #[derive(Default, Deserialize)]
-        #[allow(dead_code)]
         #[serde(expecting = "an object")]
         pub struct $name {
             $(#[serde(rename = $key)] pub $field: Option<$type>,)*

@@ -9,7 +9,7 @@ use crate::report::Warnings;
 /// Those of an object that is left out go with it, which has a warning of its own.
 pub fn warn(json: &Root, warnings: &mut Warnings) {
     // Our own export names each texture's uuid there.
-    if json.asset.is_our_export() {
+    if json.asset.has_our_extras {
         return;
     }
     let mut check = |noun: &str, place: &dyn Display, extras: Unread| {

@@ -38,7 +38,7 @@ pub fn warn(json: &Root, model_name: &str, warnings: &mut Warnings) {
     // A name that its program made up, or that an entity has too, is no loss.
     let is_lost = |name: Option<&str>, kept: &str| {
         let is_chosen = |name| is_distinctive(start(name), &format!("{MADE_UP} {}", start(kept)));
-        name.is_some_and(is_chosen) && !json.asset.is_our_export()
+        name.is_some_and(is_chosen) && !json.asset.has_our_extras
     };
     let scene = json.scene.unwrap_or_default();
     if is_lost(

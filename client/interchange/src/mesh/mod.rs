@@ -55,6 +55,9 @@ pub(crate) fn import(
 
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
+        if users.is_empty() && json.meshes[index].extras.is_for_collision() {
+            continue;
+        }
         let (mesh, name) = (&json.meshes[index], name(json, index, users, output));
         let extras = output.sort_extras(json, &mesh.extras, Ours::Uuid, &format!("meshes/{index}"));
         let mut add =

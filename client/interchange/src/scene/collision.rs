@@ -45,43 +45,75 @@ fn owner_of(node: &Node) -> Option<&str> {
 }
 
 /// The collider or the trigger of a node's `OMI_physics_body`.
-pub fn body(json: &Root, (node, place): (&Node, &str), warnings: &mut Warnings) -> Option<Collider> {
+pub fn body(
+    json: &Root,
+    (node, place): (&Node, &str),
+    warnings: &mut Warnings,
+) -> Option<Collider> {
     let body = node.extensions.omi_physics_body.as_deref()?;
     if (body["motion"]["type"].as_str()).is_some_and(|kind| kind != "static") {
-        warnings.add(place, "its body's motion is left out, so it stays where it is");
+        warnings.add(
+            place,
+            "its body's motion is left out, so it stays where it is",
+        );
     }
     let (index, trigger) = node.physics_shape()?;
     if !trigger && !body["trigger"]["shape"].is_null() {
         warnings.add(place, "its trigger is left out, as it has a collider too");
     }
     let Some(shape) = json.physics_shape(index) else {
-        warnings.add(place, format!("its collider is left out: shape {index} does not exist"));
+        warnings.add(
+            place,
+            format!("its collider is left out: shape {index} does not exist"),
+        );
         return None;
     };
     let kind = shape["type"].as_str().unwrap_or_default();
     let details = &shape[kind];
     let number = |key: &str| details[key].as_f64();
-    let tapered = ["radiusTop", "radiusBottom"].map(number).into_iter().flatten().reduce(f64::max);
+    let tapered = ["radiusTop", "radiusBottom"]
+        .map(number)
+        .into_iter()
+        .flatten()
+        .reduce(f64::max);
     let width = 2.0 * number("radius").or(tapered).unwrap_or(0.5);
     let (shape, size) = match kind {
-        "box" => (ColliderShape::Box, [0, 1, 2].map(|axis| details["size"][axis].as_f64().unwrap_or(1.0))),
+        "box" => (
+            ColliderShape::Box,
+            [0, 1, 2].map(|axis| details["size"][axis].as_f64().unwrap_or(1.0)),
+        ),
         "sphere" => (ColliderShape::Sphere, [width; 3]),
         // The later version of the extension, which has two radii, leaves the round ends out of the height.
-        "capsule" if number("radius").is_none() && tapered.is_some() => {
-            (ColliderShape::Capsule, [width, number("height").unwrap_or(1.0) + width, width])
-        }
-        "capsule" | "cylinder" => {
-            (ColliderShape::Capsule, [width, number("height").unwrap_or(2.0), width])
-        }
+        "capsule" if number("radius").is_none() && tapered.is_some() => (
+            ColliderShape::Capsule,
+            [width, number("height").unwrap_or(1.0) + width, width],
+        ),
+        "capsule" | "cylinder" => (
+            ColliderShape::Capsule,
+            [width, number("height").unwrap_or(2.0), width],
+        ),
         "convex" | "trimesh" => {
             if node.mesh.map(|mesh| Value::from(mesh.0)).as_ref() != Some(&details["mesh"]) {
-                warnings.add(place, "its collider takes the node's own mesh, and not the shape's");
+                warnings.add(
+                    place,
+                    "its collider takes the node's own mesh, and not the shape's",
+                );
             }
             let is_convex = kind == "convex";
-            (if is_convex { ColliderShape::Convex } else { ColliderShape::Mesh }, [1.0; 3])
+            (
+                if is_convex {
+                    ColliderShape::Convex
+                } else {
+                    ColliderShape::Mesh
+                },
+                [1.0; 3],
+            )
         }
         _ => {
-            warnings.add(place, format!("a collider of type {} is left out", quoted(kind)));
+            warnings.add(
+                place,
+                format!("a collider of type {} is left out", quoted(kind)),
+            );
             return None;
         }
     };
@@ -89,5 +121,9 @@ pub fn body(json: &Root, (node, place): (&Node, &str), warnings: &mut Warnings) 
         warnings.add(place, "its collider is a cylinder, and becomes a capsule");
     }
     let size = size.map(|side| side.clamp(1e-3, 1e6));
-    Some(Collider { shape, size, trigger })
+    Some(Collider {
+        shape,
+        size,
+        trigger,
+    })
 }

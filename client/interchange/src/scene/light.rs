@@ -25,7 +25,9 @@ pub fn read<'a>(
     };
     let color = light.color.unwrap_or([1.0; 3]);
     let intensity = light.intensity.unwrap_or(1.0);
-    let range = light.range.unwrap_or(0.0);
+    // Blender has no range, and keeps the one in our own extras.
+    let kept = ["PointLight", "SpotLight"].map(|name| node.extras.get(name)?["range"].as_f64());
+    let range = light.range.or(kept[0]).or(kept[1]).unwrap_or(0.0);
     let component = match light.r#type.as_str() {
         "directional" => {
             let light = DirectionalLight {

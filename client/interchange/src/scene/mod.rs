@@ -1,6 +1,7 @@
 //! The node hierarchy, and the entities that it becomes.
 
 mod camera;
+mod collision;
 mod instances;
 mod light;
 mod payloads;
@@ -8,15 +9,17 @@ mod transform;
 
 use foldhash::HashMap;
 use glam::DAffine3;
-use jarvig_protocol::components::{Described, Environment, Extras, Transform};
-use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, limits};
+use jarvig_protocol::components::{Described, Environment, Extras, Layer, Transform};
+use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, layers, limits};
 
+use crate::definitions::layer_name;
 use crate::extras::{built_in, fit_text};
 use crate::file::{Document, Int, schema};
 use crate::names::UNNAMED_NODE;
 use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, Result, Warnings, refuse};
+use collision::Hulls;
 pub(crate) use instances::Instances;
 use transform::NodePose;
 pub(crate) use transform::placeable;
@@ -57,10 +60,11 @@ impl Scene {
             frames[node] = above * poses[node].to_affine();
         }
 
-        let shown = match choose_scene(json, warnings)? {
+        let mut shown = match choose_scene(json, warnings)? {
             Some(listed) => walk(json, outermost(listed, &all, &parents)),
             None => all,
         };
+        drop_collision(json, &mut shown);
         if !json.skins.is_empty() {
             warnings.add("skins", "skinned meshes are imported in their rest pose");
         }
@@ -106,23 +110,32 @@ impl Scene {
             let cause = "no node of the scene shows one, so they are added as assets alone";
             output.warnings.add("meshes", cause);
         }
+        output.take_definitions(json);
+        let hulls = Hulls::among(self.shown.iter().map(|visit| &json.nodes[visit.node]));
         let identity = || Transform::default().to_data();
         let model_name = output.model_name.clone();
         let components = [identity()].into_iter().chain(root_extras(json, output));
         let root = output.add_entity("the root", &model_name, None, components.collect())?;
         let mut new_uuids = HashMap::default();
-        // Each with whether it is visible, and its level in the hierarchy.
-        let mut ancestors = vec![(root, true, 1)];
+        // Each with whether it is visible, its level in the hierarchy, and its layer.
+        let mut ancestors = vec![(root, true, 1, layers::DEFAULT)];
         for &Visit { node: index, depth } in &self.shown {
             let (node, place) = (&json.nodes[index], format!("nodes/{index}"));
             ancestors.truncate(depth + 1);
 
-            let (mut parent, is_visible, above) = ancestors[depth];
+            let (mut parent, is_visible, above, inherited) = ancestors[depth];
             let is_visible = is_visible && node.is_visible();
             let (mesh, unit) = meshes.get(&index).copied().unzip();
             let unit = unit.unwrap_or_default();
-            let payloads = payloads::read(json, (node, &place), mesh, is_visible, output);
+            let payloads = payloads::read(json, (node, &place), (mesh, &hulls), is_visible, output);
             let mut payloads = payloads.at(&place)?;
+            // Our export names the layer of every entity that is not in the default one.
+            let layer =
+                layer_name(&node.extras).and_then(|it| output.destination().layer_named(it));
+            let layer = layer
+                .or(payloads.exported_as.map(|_| layers::DEFAULT))
+                .unwrap_or(inherited);
+            (payloads.data).extend((layer != inherited).then(|| Layer::naming(layer).to_data()));
             let mesh_name = node.mesh.and_then(|mesh| json.meshes[mesh.0].name.get());
             let invented = format!("{UNNAMED_NODE}{index}");
             let name = node.name.get().or(mesh_name).or(payloads.light_name);
@@ -167,8 +180,11 @@ impl Scene {
             let components = [fit(own_pose, output)?].into_iter().chain(own);
             let components = components.chain(payloads.data).chain(kept(payloads.extras));
             let uuid = output.add_entity(&place, name, Some(parent), components.collect())?;
-            ancestors.push((uuid, is_visible, level));
-            new_uuids.extend(payloads.exported_as.map(|old| (old, uuid)));
+            ancestors.push((uuid, is_visible, level, layer));
+            // A copy that another program has made of a node has its uuid too, and comes after it.
+            if let Some(old) = payloads.exported_as {
+                new_uuids.entry(old).or_insert(uuid);
+            }
 
             if let Some(renderer) = apart {
                 // What the node's entity lacks of a scale that had to be raised.
@@ -208,7 +224,7 @@ impl Scene {
 /// The file's copyright, and the `extras` of its scene and `asset`, if it has any of those.
 fn root_extras(json: &schema::Root, output: &mut Output) -> Option<ComponentData> {
     let scene = json.scenes.get(json.scene.unwrap_or_default().0);
-    let scene = scene.filter(|_| !json.asset.is_our_export());
+    let scene = scene.filter(|_| !json.asset.has_our_extras);
     let scene = scene.map(|scene| output.foreign_extras(&scene.extras, "the scene"));
     let copyright = json.asset.copyright().to_owned();
     let extras = Extras {
@@ -258,6 +274,18 @@ fn walk(json: &schema::Root, roots: Vec<usize>) -> Vec<Visit> {
         }
     }
     visits
+}
+
+/// Our export makes its nodes for collision from each entity's Collider and mesh, which come back.
+/// One that has been given another child stays.
+fn drop_collision(json: &schema::Root, shown: &mut Vec<Visit>) {
+    let mut is_dropped = vec![false; json.nodes.len()];
+    for &Visit { node: index, .. } in shown.iter().rev() {
+        let node = &json.nodes[index];
+        is_dropped[index] =
+            node.extras.is_for_collision() && node.children.iter().all(|child| is_dropped[child.0]);
+    }
+    shown.retain(|visit| !is_dropped[visit.node]);
 }
 
 /// With one parent each, the nodes that no root reaches are those in or under a cycle.

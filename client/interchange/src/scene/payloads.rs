@@ -1,16 +1,17 @@
 //! A node's mesh, light and other components, from glTF and from the `extras` of our own export.
 
 use jarvig_protocol::components::{
-    self, Camera, Described, DirectionalLight, MeshRenderer, PointLight, Spawn,
-    SphereReflectionProbe, SpotLight, registry,
+    self, Camera, Collider, ColliderShape, Described, DirectionalLight, MeshRenderer, PointLight,
+    Spawn, SphereReflectionProbe, SpotLight, registry,
 };
 use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, TypeId};
 
+use super::collision::{self, Hulls};
 use super::{camera, light};
 use crate::extras::{Ours, built_in};
 use crate::file::{Extras, schema};
 use crate::output::Output;
-use crate::report::Result;
+use crate::report::{Result, Warnings};
 
 pub struct Payloads<'a> {
     pub mesh: Option<ComponentData>,
@@ -29,14 +30,17 @@ pub struct Payloads<'a> {
 pub fn read<'a>(
     json: &'a schema::Root,
     (node, place): (&schema::Node, &str),
-    mesh: Option<AssetUuid>,
+    (mesh, hulls): (Option<AssetUuid>, &Hulls<'_>),
     is_visible: bool,
     output: &mut Output,
 ) -> Result<Payloads<'a>> {
+    let by_name = hulls.shape_of(node);
+    let is_hull = by_name == Some(ColliderShape::Convex);
+    warn_of_losses(node, place, &mut output.warnings);
     let mesh = mesh.map(|mesh| {
         let renderer = MeshRenderer {
             mesh,
-            visible: is_visible && !node.is_mesh_hidden(),
+            visible: is_visible && !node.is_mesh_hidden() && !is_hull,
             cast_shadows: casts_shadows(&node.extras, MeshRenderer::TYPE),
             ..MeshRenderer::default()
         };
@@ -47,6 +51,14 @@ pub fn read<'a>(
         .filter_map(|info| built_in(&node.extras, info.id, place, &mut output.warnings))
         .collect();
     let has = |data: &[ComponentData], id| data.iter().any(|found| found.type_id == id);
+    if !has(&data, Collider::TYPE) {
+        let named = by_name.map(|shape| Collider {
+            shape,
+            ..Collider::default()
+        });
+        let collider = collision::body(json, (node, place), &mut output.warnings).or(named);
+        data.extend(collider.map(|collider| collider.to_data()));
+    }
     // Our own export has the exact camera in its extras, unless another program has changed it.
     if let Some(index) = node.camera
         && !(json.asset.is_our_export() && has(&data, Camera::TYPE))
@@ -109,6 +121,18 @@ pub fn read<'a>(
         light_extras,
         exported_as: sorted.uuid,
     })
+}
+
+/// What our own export has in a node's extras, and an import does not bring back.
+fn warn_of_losses(node: &schema::Node, place: &str, warnings: &mut Warnings) {
+    if (["Block", "Solid", "Terrain"].iter()).any(|name| node.extras.get(name).is_some()) {
+        let cause =
+            "blocks, solids and terrains become plain meshes; level text keeps them as they are";
+        warnings.add(place, cause);
+    }
+    if node.is_mesh_hidden() && node.mesh.is_none() {
+        warnings.add(place, "its hidden mesh is no longer in the file");
+    }
 }
 
 fn casts_shadows(extras: &Extras, type_id: TypeId) -> bool {

@@ -4,7 +4,7 @@ use std::fs;
 
 use jarvig_interchange::{Model, read_level, write_glb, write_level};
 use jarvig_protocol::components::{Described, Environment, registry};
-use jarvig_protocol::{BlobHash, Command, Content, EntityDetails, EntityUuid};
+use jarvig_protocol::{BlobHash, Command, Content, EntityDetails, EntityUuid, builtin};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -48,8 +48,16 @@ fn blob(model: &Model, hash: BlobHash) -> Vec<u8> {
 pub fn export(model: &Model) -> Value {
     let folder = TempDir::new().expect("a folder");
     let path = folder.path().join("level.glb");
-    let mut fetch = |hash| Ok(blob(model, hash).into());
-    write_glb(&path, &content(model), registry(), &mut fetch, &|| Ok(())).expect("an export");
+    let mut fetch =
+        |hash| Ok(builtin::blob(hash).map_or_else(|| blob(model, hash).into(), Into::into));
+    write_glb(
+        &path,
+        (&content(model), registry()),
+        Default::default(),
+        &mut fetch,
+        &|| Ok(()),
+    )
+    .expect("an export");
     let bytes = fs::read(path).expect("a file");
     let mut values = serde_json::Deserializer::from_slice(&bytes[20..]).into_iter();
     values.next().expect("a chunk").expect("JSON")

@@ -2,9 +2,9 @@
 
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue};
 use jarvig_protocol::components::{Described, Layer};
-use jarvig_protocol::layers::{DEFAULT, DEFAULT_NAME, LayerFinder, LayerFlags, LayerInfo};
+use jarvig_protocol::layers::{self, DEFAULT, DEFAULT_NAME, LayerFinder, LayerFlags, LayerInfo};
 use jarvig_protocol::{
-    Asset, AssetKind, AssetUuid, EntityUuid, PropertyValue, Refusal, digest, excerpt, limits,
+    Asset, AssetKind, AssetUuid, EntityUuid, PropertyValue, Refusal, excerpt, limits,
 };
 
 use super::Transaction;
@@ -52,7 +52,7 @@ impl Transaction<'_> {
             },
             None if is_taken => layers.named(name)?.clone(),
             None => LayerInfo {
-                uuid: self.uuid_for_layer(name),
+                uuid: layers::uuid_for(name, |uuid| self.world.assets.kind(uuid).is_some()),
                 name: name.into(),
                 flags: LayerFlags::default(),
             },
@@ -67,18 +67,6 @@ impl Transaction<'_> {
             Some(_) => self.replace_asset(Box::new(layer.into_asset())),
             None if layer == LayerInfo::default() => Ok(()),
             None => self.create_asset(Box::new(layer.into_asset())),
-        }
-    }
-
-    /// It follows from the name, so layers that are made apart are one when level texts are merged.
-    fn uuid_for_layer(&self, name: &str) -> AssetUuid {
-        let mut bits = digest::hash128(0, &name.to_lowercase());
-        loop {
-            let uuid = AssetUuid::from_random_bits(bits);
-            if self.world.assets.kind(uuid).is_none() {
-                return uuid;
-            }
-            bits = digest::hash128(0, &uuid);
         }
     }
 
