@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use foldhash::HashSet;
-use jarvig_interchange::{Destination, Model, Placement, read_model_for};
+use jarvig_interchange::{Destination, Model, ObjSpace, Placement, read_model_in_space};
 use jarvig_link::Blobs;
 use jarvig_platform::lock;
 use jarvig_protocol::BlobHash;
@@ -44,6 +44,7 @@ pub(super) struct Reading {
     pub world: Arc<Destination>,
     /// Whether a model is of no use if its nodes are refused.
     pub needs_nodes: bool,
+    pub space: ObjSpace,
 }
 
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
@@ -107,7 +108,15 @@ impl Ahead {
 
 impl Job {
     fn read(&self, reading: &Reading, stored: &Stored) -> Result<Model, Error> {
-        let read = |placement| read_model_for(&reading.world, &self.file, placement, &self.roots);
+        let read = |placement| {
+            read_model_in_space(
+                &reading.world,
+                &self.file,
+                placement,
+                &self.roots,
+                reading.space,
+            )
+        };
         let model = read(Placement::Scene).or_else(|cause| {
             if reading.needs_nodes || !cause.is_past_limit() {
                 return Err(cause);

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use jarvig_interchange::{
-    HeightmapScale, ImageSet, Imports, PreviousImport, ReimportMode, is_from_images, is_heightmap,
-    read_images,
+    HeightmapScale, ImageSet, Imports, ObjSpace, PreviousImport, ReimportMode, is_from_images,
+    is_heightmap, read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -35,6 +35,7 @@ pub struct ImportOptions {
     pub place: Place,
     pub versions: ReimportMode,
     pub heightmap_scale: HeightmapScale,
+    pub obj_space: ObjSpace,
     /// With none, an image is a heightmap if it is 16-bit grey or a scale is given.
     pub images: Option<ImageUse>,
     /// Further folders that side files may lie in, and that links may lead to.
@@ -52,6 +53,8 @@ pub enum Place {
     /// Unless the world shows the model already.
     #[default]
     IfAbsent,
+    /// Unless the world has had the model before, so that what a designer took out stays out.
+    IfNew,
     Always,
     Never,
 }
@@ -131,13 +134,22 @@ pub fn import(
     let needs_nodes = options.place != Place::Never && !gathers;
     let world = imports.destination().clone();
     let mut importer = Importer {
-        ahead: Ahead::start(&jobs, Reading { world, needs_nodes }, link.blobs()),
+        ahead: Ahead::start(
+            &jobs,
+            Reading {
+                world,
+                needs_nodes,
+                space: options.obj_space,
+            },
+            link.blobs(),
+        ),
         imports,
         link,
         images,
         sets,
         imported_sets: HashMap::new(),
         terrains: Vec::new(),
+        definitions: Vec::new(),
         steps: Steps::default(),
         is_deferred: false,
         options,
@@ -249,6 +261,8 @@ struct Importer<'a> {
     imported_sets: HashMap<PathBuf, Result<Imported, String>>,
     /// Those that heightmaps have made or updated.
     terrains: Vec<EntityUuid>,
+    /// The commands by which exports have brought their types and layers.
+    definitions: Vec<Command>,
     steps: Steps,
     /// Whether the latest file's step waits among `steps`.
     is_deferred: bool,
@@ -293,7 +307,7 @@ impl Importer<'_> {
         let (mut existing_root, mut followers) = (None, Vec::new());
         if let Some(earlier) = &revision.earlier {
             self.steps.send(self.link)?;
-            if place == Place::IfAbsent {
+            if matches!(place, Place::IfAbsent | Place::IfNew) {
                 existing_root = root_of(self.link, earlier)?;
             }
             // The world shows it as plain entities, which have no use for a prefab.
@@ -307,7 +321,15 @@ impl Importer<'_> {
         // The prefab may take some of those entities away, so it comes after them.
         commands.extend(followers.into_iter().chain(changes.unwrap_or_default()));
         let (verb, effect) = effect_of(revision.earlier.is_some(), &commands);
-        let placed = existing_root.is_none() && place != Place::Never;
+        let placed = match place {
+            Place::Never => false,
+            Place::IfNew => revision.earlier.is_none(),
+            Place::IfAbsent | Place::Always => existing_root.is_none(),
+        };
+        // An earlier file may have brought the same.
+        let mut definitions = model.definitions;
+        definitions.retain(|command| !self.definitions.contains(command));
+        commands.splice(..0, definitions.iter().cloned());
         if placed {
             commands.extend(revision.entities);
             if let Some(sky) = &model.environment {
@@ -320,7 +342,8 @@ impl Importer<'_> {
             let kinds = [AssetKind::Material, AssetKind::Texture];
             matches!(command, Command::CreateAsset(asset) if kinds.contains(&asset.content.kind()))
         };
-        let can_wait = self.gathered.is_none() && !commands.iter().any(is_shared);
+        let can_wait =
+            self.gathered.is_none() && definitions.is_empty() && !commands.iter().any(is_shared);
         if effect == Effect::Added && !commands.is_empty() && can_wait {
             self.steps.push(self.link, label(verb, file), commands)?;
             self.is_deferred = true;
@@ -328,6 +351,7 @@ impl Importer<'_> {
             warnings.extend(self.land(verb, file, commands)?);
         }
         self.imports.note_landed();
+        self.definitions.extend(definitions);
         Ok(Imported {
             root: existing_root.or(model.root.filter(|_| placed)),
             prefab,

@@ -28,7 +28,9 @@ use jarvig_protocol::{BlobHash, Command, Outcome};
 pub use export::{ExportOptions, Exported, Format, export};
 pub use images::ImageUse;
 pub use import::{Effect, ImportOptions, Imported, Place, import};
-pub use jarvig_interchange::{CollisionFormat, ReimportMode, TypesFile, read_types, write_types};
+pub use jarvig_interchange::{
+    CollisionFormat, ObjSpace, ReimportMode, TypesFile, UpAxis, read_types, write_types,
+};
 pub use level::load;
 pub use watching::{export_on_change, import_on_change};
 

@@ -14,7 +14,7 @@ use jarvig_link::{Event, Link, LinkState};
 use notify::{EventKind, RecursiveMode, Watcher};
 
 use super::export::{Export, ExportOptions, Exported};
-use super::import::{Effect, ImportOptions, Imported, import};
+use super::import::{Effect, ImportOptions, Imported, Place, import};
 use super::{Error, Phase, Progress, Watch, watch_file};
 
 /// How often it looks whether it is cancelled.
@@ -89,6 +89,9 @@ pub fn import_on_change(
         watcher.watch(&folder, mode).map_err(cannot_watch)?;
     }
     import(link, paths, options.clone(), &mut watch, &mut report)?;
+    if options.place != Place::Never {
+        options.place = Place::IfNew;
+    }
     let first = paths.first().map_or(Path::new(""), PathBuf::as_path);
     let (mut changed, mut last_change) = (BTreeSet::new(), Instant::now());
     loop {

@@ -111,7 +111,7 @@ pub(crate) fn has_unsupported_extension(path: &Path) -> bool {
 
 /// Whether it is named as a file that can be a texture.
 pub fn has_image_extension(path: &Path) -> bool {
-    has_extension(path, &["png", "jpg", "jpeg", "webp"])
+    has_extension(path, &["png", "jpg", "jpeg", "webp", "ktx2"])
 }
 
 pub(crate) fn has_extension(path: &Path, known: &[&str]) -> bool {

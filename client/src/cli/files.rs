@@ -10,7 +10,7 @@ use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use jarvig_files::{
     self as files, Effect, ImageUse, ImportOptions, Imported, Place, Progress, ReimportMode,
 };
-use jarvig_interchange::HeightmapScale;
+use jarvig_interchange::{HeightmapScale, LengthUnit, ObjSpace, UpAxis};
 use jarvig_link::Link;
 use jarvig_protocol::Asset;
 use jarvig_protocol::wire::Query;
@@ -54,6 +54,12 @@ pub struct ImportArguments {
     /// For a RAW heightmap, the pixels in a row [default: worked out from the file]
     #[arg(long, value_name = "PIXELS")]
     width: Option<u32>,
+    /// For OBJ files, their unit: m, cm, mm, in or ft [default: what the file's comments say, else m]
+    #[arg(long)]
+    unit: Option<LengthUnit>,
+    /// For OBJ files, the axis that points up: y or z [default: what the file's comments say, else y]
+    #[arg(long, value_name = "AXIS")]
+    up: Option<UpAxis>,
     /// Keep running, and import each file again when it changes, and each new one
     #[arg(long, conflicts_with_all = ["copy", "as_new"])]
     watch: bool,
@@ -100,6 +106,10 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
             spacing,
             height,
             width,
+        },
+        obj_space: ObjSpace {
+            unit: arguments.unit,
+            up: arguments.up,
         },
         images: arguments.images,
         roots: arguments.roots,

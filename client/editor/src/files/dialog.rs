@@ -1,7 +1,7 @@
 //! What floats over the window for files: the question which, their progress, and dropping them.
 
 use egui::{Align2, Button, Id, Key, Label, ProgressBar, RichText, Ui};
-use jarvig_files::ImageUse;
+use jarvig_files::{ImageUse, ObjSpace, UpAxis};
 use jarvig_platform::files::exists;
 
 use super::Files;
@@ -130,6 +130,7 @@ fn dialog(ui: &Ui, before: &FileDialog, cx: &Context) -> Option<Intent> {
                 ui.selectable_value(images, Some(ImageUse::Texture), "A texture");
                 ui.selectable_value(images, Some(ImageUse::Heightmap), "A heightmap");
             });
+            ui.horizontal(|ui| obj_line(ui, &mut after.obj_space));
         }
         if after.is_for_glb() {
             after.export.show(ui, cx);
@@ -170,6 +171,19 @@ fn dialog(ui: &Ui, before: &FileDialog, cx: &Context) -> Option<Intent> {
         true => Some(set(None)),
         false => intent.or((after != *before).then(|| set(Some(after)))),
     }
+}
+
+/// An OBJ file seldom says how it is meant.
+fn obj_line(ui: &mut Ui, space: &mut ObjSpace) {
+    ui.label("An OBJ is in");
+    ui.selectable_value(&mut space.unit, None, "Automatic")
+        .on_hover_text("What the file's comments say, and else metres");
+    for unit in ["m", "cm", "mm", "in", "ft"] {
+        ui.selectable_value(&mut space.unit, unit.parse().ok(), unit);
+    }
+    let mut is_z_up = space.up == Some(UpAxis::Z);
+    ui.checkbox(&mut is_z_up, "Z is up");
+    space.up = is_z_up.then_some(UpAxis::Z);
 }
 
 /// Says whether Enter was pressed in the field.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jarvig_files::{ExportOptions, Format, ImageUse};
+use jarvig_files::{ExportOptions, Format, ImageUse, ObjSpace};
 use jarvig_platform::files::{exists, home_folder, is_file};
 
 use super::export_form::ExportForm;
@@ -33,11 +33,12 @@ impl FileOperation {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FileJob {
     pub operation: FileOperation,
     /// Only an import has several.
     pub paths: Vec<PathBuf>,
+    pub obj_space: ObjSpace,
     pub export: ExportOptions,
     /// Whether an import or an export is done again on each change.
     pub watches: bool,
@@ -45,10 +46,11 @@ pub struct FileJob {
 
 impl FileJob {
     pub fn new(operation: FileOperation, paths: Vec<PathBuf>) -> Self {
-        let (export, watches) = Default::default();
+        let (obj_space, export, watches) = Default::default();
         Self {
             operation,
             paths,
+            obj_space,
             export,
             watches,
         }
@@ -56,7 +58,7 @@ impl FileJob {
 }
 
 /// The question which file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FileDialog {
     pub operation: FileOperation,
     pub text: String,
@@ -64,18 +66,20 @@ pub struct FileDialog {
     pub is_browsing: bool,
     /// Whether that has come back with nothing, as it also does where there is none.
     pub chose_nothing: bool,
+    pub obj_space: ObjSpace,
     pub export: ExportForm,
     pub watches: bool,
 }
 
 impl FileDialog {
     pub fn new(operation: FileOperation) -> Self {
-        let (text, is_browsing, chose_nothing, export, watches) = Default::default();
+        let (text, is_browsing, chose_nothing, obj_space, export, watches) = Default::default();
         Self {
             operation,
             text,
             is_browsing,
             chose_nothing,
+            obj_space,
             export,
             watches,
         }
@@ -100,6 +104,7 @@ impl FileDialog {
         Ok(FileJob {
             export: export.transpose()?.unwrap_or_default(),
             watches: self.watches,
+            obj_space: self.obj_space,
             ..FileJob::new(self.operation, paths)
         })
     }

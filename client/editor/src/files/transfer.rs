@@ -235,6 +235,7 @@ fn run(
             let mut options = ImportOptions {
                 gathers_several: true,
                 images,
+                obj_space: job.obj_space,
                 ..ImportOptions::default()
             };
             if !place {

@@ -67,6 +67,20 @@ fn each_vertex_keeps_its_attributes_through_flat_normals_and_tangents() {
         );
     }
     assert_eq!(round_trip::level_text(&imported.model)["version"], 2);
+    let export = round_trip::export(&imported.model);
+    for (name, kind) in [
+        ("TEXCOORD_2", "VEC2"),
+        ("COLOR_1", "VEC4"),
+        ("_FEATURE_ID_0", "SCALAR"),
+        ("_WIND", "VEC3"),
+    ] {
+        let accessor = export["meshes"][0]["primitives"][0]["attributes"][name].as_u64();
+        let accessor = &export["accessors"][accessor.unwrap() as usize];
+        assert!(
+            accessor["type"] == kind && accessor["count"] == 6,
+            "{accessor}"
+        );
+    }
 }
 
 #[test]

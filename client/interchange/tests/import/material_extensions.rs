@@ -80,7 +80,8 @@ fn every_property_of_every_extension_reaches_level_text_and_an_export() {
     assert_eq!(round_trip::level_text(&imported.model)["version"], 2);
     let export = round_trip::export(&imported.model);
     assert_eq!(export["materials"][0]["extensions"], extensions);
-    assert_eq!(export["extensionsUsed"].as_array().unwrap().len(), 11);
+    let used = export["extensionsUsed"].to_string();
+    assert_eq!(used.matches("KHR_").count(), 11, "{used}");
 }
 
 #[test]
