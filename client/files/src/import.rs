@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use jarvig_interchange::{
     HeightmapScale, ImageSet, Imports, ObjSpace, PreviousImport, ReimportMode, is_from_images,
-    is_heightmap, read_images,
+    is_heightmap, is_our_glb, read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -25,6 +25,7 @@ use super::images::{ImageUse, texture_sets};
 use super::skipped::{files_at, skipped};
 use super::steps::Steps;
 use super::terrains::read_terrain;
+use super::twins::take_twins;
 use super::users::{component, instances, lineage, read, showing};
 use super::{
     Error, Phase, Progress, Watch, apply, apply_as, corrections, label, upload, watch_file,
@@ -124,7 +125,8 @@ pub fn import(
     // The files that have not changed keep their claim to their earlier imports.
     let mut imports = Imports::new(assets, models(&files).iter().map(|job| job.file.as_path()));
     if let Some(changed) = options.only.as_deref().map(Changed::new) {
-        files.retain(|(job, _)| changed.affects(&job.file));
+        // An export that is kept up to date in the same folder would feed on itself.
+        files.retain(|(job, _)| changed.affects(&job.file) && !is_our_glb(&job.file));
     }
     let jobs = models(&files);
     if options.versions == ReimportMode::AsNew {
@@ -233,12 +235,13 @@ fn models_at(
         ),
         _ => Ok(()),
     };
-    let files = match files_at(path, chosen) {
+    let mut files = match files_at(path, chosen) {
         Ok(files) => files,
         Err(error) => return (vec![(job(path.into()), Err(error.to_string()))], Vec::new()),
     };
+    let twins = take_twins(path, &mut files);
     let lines = match folder.is_some() && options.only.is_none() {
-        true => skipped(path, &files),
+        true => skipped(path, &files, &twins),
         false => Vec::new(),
     };
     if files.is_empty() {

@@ -15,6 +15,7 @@ mod mentions;
 mod skipped;
 mod steps;
 mod terrains;
+mod twins;
 mod users;
 mod watching;
 

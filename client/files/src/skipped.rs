@@ -36,7 +36,8 @@ pub(super) fn files_at(path: &Path, chosen: Option<ImageUse>) -> io::Result<Vec<
 }
 
 /// A line for each kind of art in a folder that is neither `taken` nor named by a file that is.
-pub(super) fn skipped(folder: &Path, taken: &[PathBuf]) -> Vec<String> {
+/// `twins` are the models that are taken in another format.
+pub(super) fn skipped(folder: &Path, taken: &[PathBuf], twins: &[PathBuf]) -> Vec<String> {
     let mut formats = BTreeMap::<_, Vec<_>>::new();
     for file in find_unsupported_models(folder).unwrap_or_default() {
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
@@ -46,13 +47,19 @@ pub(super) fn skipped(folder: &Path, taken: &[PathBuf]) -> Vec<String> {
         let kind = format!(".{} file", extension.display());
         line(folder, files, &kind, ", since that format is not read")
     }));
+    lines.extend(line(
+        folder,
+        twins,
+        "model",
+        " that the folder has in a better format too",
+    ));
 
     let (all, is_taken) = (visible_files(folder), HashSet::from_iter(taken));
     let is_loose = |file: &&PathBuf| is_heightmap(file) && !is_taken.contains(file);
     let mut loose = Vec::from_iter(all.iter().filter(is_loose).cloned());
     if !loose.is_empty() {
         let libraries = all.iter().filter(|file| has_extension(file, &["mtl"]));
-        let models = taken.iter().filter(|file| !is_heightmap(file));
+        let models = taken.iter().chain(twins).filter(|file| !is_heightmap(file));
         let mut mentions = Mentions::default();
         models.chain(libraries).for_each(|file| mentions.read(file));
         loose.retain(|file| is_raw_heightmap(file) || !mentions.has_image(file));

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use jarvig_interchange::is_our_glb;
 use jarvig_link::{Event, Link, LinkState};
 use notify::{EventKind, RecursiveMode, Watcher};
 
@@ -108,8 +107,7 @@ pub fn import_on_change(
         if changed.is_empty() || last_change.elapsed() < QUIET || !is_online(link) {
             continue;
         }
-        // An export that is kept up to date in the same folder would feed on itself.
-        changed.retain(|path| path.exists() && !is_our_glb(path));
+        changed.retain(|path| path.exists());
         options.only = Some(changed.iter().cloned().collect());
         let news = |file: &Path, result: Result<Imported, _>| {
             if !result

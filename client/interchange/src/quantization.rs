@@ -120,8 +120,9 @@ pub(crate) struct MeshNode {
 /// The least and the greatest corner of the box around a mesh.
 pub(crate) fn bounds(primitives: &[Primitive]) -> [DVec3; 2] {
     let points = primitives.iter().flat_map(|part| &part.positions);
-    let points = points.copied().map(Vec3::from);
-    [Vec3::min, Vec3::max].map(|pick| points.clone().reduce(pick).unwrap_or_default().as_dvec3())
+    let boxes = points.map(|point| [Vec3::from(*point); 2]);
+    let around = boxes.reduce(|[low, high], [point, _]| [low.min(point), high.max(point)]);
+    around.unwrap_or_default().map(|corner| corner.as_dvec3())
 }
 
 /// For each of a mesh's two sets of texture coordinates, the scale and then the offset that make

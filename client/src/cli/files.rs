@@ -140,7 +140,7 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
     if let Some(count) = count.get().filter(|_| is_cut_short) {
         let last = last.map(|file| format!(", the last of them {}", file.display()));
         let doubt = match ended {
-            Err(files::Error::Link(_)) => "; the next may have landed too",
+            Err(files::Error::Link(_)) => "; the next few may have landed too",
             _ => "",
         };
         let last = last.unwrap_or_default();

@@ -43,6 +43,7 @@ impl Component {
     }
 
     /// The bits of the number at the start of `bytes`.
+    #[inline]
     fn bits(self, bytes: &[u8]) -> u32 {
         match self.bytes() {
             1 => bytes[0].into(),
@@ -146,8 +147,16 @@ impl<'a> Accessor<'a> {
     }
 
     /// Element `index`, which must be below `count`. Numbers that it lacks are taken from `fill`.
+    #[inline]
     pub fn floats<const N: usize>(&self, index: usize, mut fill: [f32; N]) -> [f32; N] {
-        let numbers = self.element(index).chunks(self.component.bytes());
+        let element = self.element(index);
+        if let (Component::F32, Some(words)) =
+            (self.component, element.as_chunks().0.first_chunk::<N>())
+            && self.width == N
+        {
+            return words.map(f32::from_le_bytes);
+        }
+        let numbers = element.chunks(self.component.bytes());
         for (out, bytes) in fill.iter_mut().zip(numbers).take(self.width) {
             *out = self.component.float(bytes, self.normalized);
         }
@@ -169,6 +178,7 @@ impl<'a> Accessor<'a> {
     }
 
     /// Bytes that start with element `index`.
+    #[inline]
     fn element(&self, index: usize) -> &[u8] {
         match (self.replaced).binary_search_by_key(&index, |&(at, _)| at as usize) {
             Ok(found) => self.replaced[found].1,

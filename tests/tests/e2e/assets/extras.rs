@@ -278,7 +278,7 @@ fn extras_that_are_left_out_are_named() {
             "accessors/0: the extras of accessors are left out",
             "meshes/0/primitives/0: the extras of primitives are left out",
             "materials/0: the extras of the objects within a material are left out",
-            "cameras/0: the extras of cameras that no node has are left out",
+            "cameras/0: cameras that no node has are left out",
         ])
     );
 }

@@ -235,7 +235,8 @@ fn a_glb_keeps_names_hierarchy_and_sharing_and_brings_back_what_gltf_lacks() {
     );
 
     let other = Server::with_template("empty");
-    assert_eq!(other.json(&["import", text(&file)])["warnings"], json!([]));
+    let warnings = other.json(&["import", text(&file)])["warnings"].take();
+    assert!(warnings[0].as_str().unwrap().contains("plain meshes") && warnings[1].is_null());
     for (name, field) in [
         ("World Settings", "/Environment"),
         ("Cube", "/MeshRenderer/cast_shadows"),
@@ -309,7 +310,7 @@ fn an_export_has_cut_walls_with_their_faces_materials_and_no_mesh_for_a_cutter()
             .iter()
             .map(|node| node["mesh"].as_u64()),
     );
-    assert_eq!(meshes, [Some(0), None, None]);
+    assert_eq!(meshes, [Some(0), None, None, None]);
     let front = &glb["meshes"][0]["primitives"][1];
     let index = |of: &serde_json::Value| of.as_u64().unwrap() as usize;
     assert_eq!(

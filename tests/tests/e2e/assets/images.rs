@@ -54,7 +54,8 @@ fn an_image_is_a_texture_that_follows_its_file_and_no_namesake() {
 
     let broken = server.scratch().join("broken.jpg");
     fs::write(&broken, "no image").unwrap();
-    (server.run(&["import", broken.to_str().unwrap()])).failure(1, "not a PNG, JPEG or WebP image");
+    (server.run(&["import", broken.to_str().unwrap()]))
+        .failure(1, "not a PNG, JPEG, WebP or KTX2 image");
 }
 
 #[test]

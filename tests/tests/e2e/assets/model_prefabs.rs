@@ -12,12 +12,14 @@ use super::reimport::asset;
 
 const PILLAR: &[Piece<'_>] = &[("Pillar", 1.0, &["Stone"])];
 
-/// Imports a file with these meshes and nodes, and one light.
+/// Imports a file with these meshes and nodes, and one light for those that want it.
 pub fn import(server: &Server, pieces: &[Piece<'_>], nodes: Value, candela: f64) -> Value {
     let (mut json, bin) = kit(pieces, 0.5);
     json["nodes"] = nodes;
     let lights = json!([{"type": "point", "intensity": candela}]);
-    json["extensions"] = json!({"KHR_lights_punctual": {"lights": lights}});
+    if json["nodes"].to_string().contains("KHR_lights_punctual") {
+        json["extensions"] = json!({"KHR_lights_punctual": {"lights": lights}});
+    }
     let result = server.json(&["import", &write(server.scratch(), "hall.glb", (json, bin))]);
     assert_eq!(result["ok"], true, "{result}");
     result

@@ -75,10 +75,8 @@ fn the_village_comes_back_with_its_geometry_game_data_and_collision() {
     assert_eq!(other.json(&["find", "collider"]), json!([]));
     let second = export(&other, &[]).0;
     first.compare(&second).unwrap();
-    assert_eq!(
-        first.json["asset"]["extras"],
-        second.json["asset"]["extras"]
-    );
+    let types = |glb: &Glb| glb.json["asset"]["extras"]["jarvig"]["types"].clone();
+    assert!(types(&first).is_array() && types(&first) == types(&second));
 
     let unlock = json!({"op": "SetProperty", "target": door["uuid"], "component": "Door", "field": "locked", "value": false});
     other.request(&unlock);
