@@ -3,6 +3,7 @@
 mod frame;
 mod frame_change;
 mod hashes;
+mod identity;
 mod kit;
 mod merge;
 mod nodes;
@@ -34,6 +35,7 @@ use crate::{Destination, Model, Placement, read_model_in_units};
 use frame::Frame;
 pub use frame_change::{Edits, FrameChange, OldMesh};
 use hashes::of_text;
+use identity::node_ids;
 use kit::{Kit, KitChanges, likeness};
 use merge::Merge;
 use nodes::NodeRecord;
@@ -233,6 +235,8 @@ impl Imports {
         let is_version = old.is_some();
         let (parts, old_prefab) = old.map(|old| (old.parts, old.prefab)).unwrap_or_default();
         keep_units(&self.destination, path, model, &parts, &mut new)?;
+        let known = (old_prefab.as_ref()).map_or(&[][..], |part| &part.provenance.nodes);
+        identity::follow_meshes(model, known, &parts, &mut new);
         let first = old_prefab.iter().chain(&parts).next();
         let root = first.map_or(model.root, |part| part.provenance.import);
         let import = root.unwrap_or_else(EntityUuid::random);
@@ -244,7 +248,7 @@ impl Imports {
             borrowed: std::mem::take(&mut merge.borrowed),
         };
 
-        let mut file = FileNodes::new(take_nodes(model, &merge));
+        let mut file = FileNodes::new(take_nodes(model, &merge), node_ids(model), known);
         let fits = file.fit_a_prefab();
         if !fits {
             let limit = limits::PREFAB_BYTES >> 20;
@@ -352,7 +356,8 @@ impl Imports {
             _ => None,
         });
         let names = names.filter(|name| !name.starts_with(UNNAMED_NODE));
-        let fingerprint = Fingerprint::of(new, names.map(|name| nodes::of_name(name)));
+        let names = names.map(|name| nodes::of_name(name));
+        let fingerprint = Fingerprint::of(new, names, node_ids(model).into_values());
         let is_identical = |old: &Import| {
             let has_as_many = |kind| old.fingerprint.count(kind) == fingerprint.count(kind);
             // One borrowed material stands for all of a file's that are equal to it.
@@ -492,7 +497,9 @@ fn first_prefab(path: &Path, import: EntityUuid, file: FileNodes) -> Part {
 /// The nodes that a prefab's file had. With its records lost, all of it counts as the file's.
 fn take_records(part: &mut Part) -> Vec<NodeRecord> {
     match part.asset.as_prefab() {
-        Some(prefab) if part.provenance.nodes.is_empty() => nodes::record(&prefab.nodes),
+        Some(prefab) if part.provenance.nodes.is_empty() => {
+            nodes::record(&prefab.nodes, &Default::default())
+        }
         _ => std::mem::take(&mut part.provenance.nodes),
     }
 }

@@ -8,6 +8,7 @@ use jarvig_protocol::{EntityDetails, EntityUuid, FieldId, PropertyValue, TypeId,
 use serde::{Deserialize, Serialize};
 
 use super::hashes::{of_content, of_text};
+use super::identity::NodeIds;
 use super::pairing::Pairs;
 
 /// The fields that are set, each with the hash of its value.
@@ -21,6 +22,9 @@ pub struct NodeRecord {
     pub parent: u32,
     pub name: u32,
     pub components: Vec<(TypeId, Vec<(FieldId, u32)>)>,
+    /// The hash of its uuid in the file. Few files have them, so they are stored apart.
+    #[serde(skip)]
+    pub id: Option<u64>,
 }
 
 pub fn of_name(name: &str) -> u32 {
@@ -32,7 +36,7 @@ pub fn of_value(value: &PropertyValue) -> u32 {
 }
 
 /// The root comes first.
-pub fn record(nodes: &[EntityDetails]) -> Vec<NodeRecord> {
+pub fn record(nodes: &[EntityDetails], ids: &NodeIds) -> Vec<NodeRecord> {
     let indices: HashMap<_, _> = nodes.iter().map(|node| Some(node.uuid)).zip(0..).collect();
     let record = |node: &EntityDetails| {
         let components = node.components.iter().map(|data| {
@@ -44,17 +48,33 @@ pub fn record(nodes: &[EntityDetails]) -> Vec<NodeRecord> {
             parent: indices.get(&node.parent).copied().unwrap_or(0),
             name: of_name(&node.name),
             components: components.collect(),
+            id: ids.get(&node.uuid).copied(),
         }
     };
     nodes.iter().map(record).collect()
 }
 
+/// The records, and after a `~` their ids, if they have any.
 pub fn encode(records: &[NodeRecord]) -> String {
-    URL_SAFE_NO_PAD.encode(wire::encode(&records))
+    let mut text = URL_SAFE_NO_PAD.encode(wire::encode(&records));
+    let ids = Vec::from_iter(records.iter().map(|node| node.id));
+    if ids.iter().any(Option::is_some) {
+        text.push('~');
+        URL_SAFE_NO_PAD.encode_string(wire::encode(&ids), &mut text);
+    }
+    text
 }
 
 pub fn decode(text: &str) -> Option<Vec<NodeRecord>> {
-    wire::decode(&URL_SAFE_NO_PAD.decode(text).ok()?).ok()
+    let mut halves = text
+        .split('~')
+        .map(|half| URL_SAFE_NO_PAD.decode(half).ok());
+    let mut records: Vec<NodeRecord> = wire::decode(&halves.next()??).ok()?;
+    if let Some(bytes) = halves.next() {
+        let ids: Vec<Option<u64>> = wire::decode(&bytes?).ok()?;
+        (records.iter_mut().zip(ids)).for_each(|(node, id)| node.id = id);
+    }
+    Some(records)
 }
 
 impl NodeRecord {
@@ -63,7 +83,7 @@ impl NodeRecord {
         found.map(|(_, fields)| &fields[..])
     }
 
-    fn mesh(&self) -> Option<u32> {
+    pub fn mesh(&self) -> Option<u32> {
         field(self.component(MeshRenderer::TYPE)?, MeshRenderer::MESH)
     }
 
@@ -99,6 +119,7 @@ pub fn pair_nodes(
 ) -> Vec<Option<usize>> {
     let mut pairs = Pairs::new(placed(old), placed(new));
     pairs.join(0, 0);
+    pairs.by(|(node, _)| node.id);
     pairs.by(|(node, above)| Some((above, node.name, &node.components)));
     let chosen = |node: &NodeRecord| is_chosen(node.name).then_some(node.name);
     pairs.by(|(node, above)| Some((above, chosen(node)?, node.pose())));

@@ -15,7 +15,9 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     };
     // Version 0.1.0 stored a quantized mesh as its file had it.
     let quantized = |part: &Part| part.blobs().last();
+    let lineage = |part: &Part| part.predecessor.unwrap_or(part.asset.uuid);
     let mut pairs = Pairs::new(old.to_vec(), new.iter().collect());
+    pairs.by(|part| Some((lineage(part), name(part))));
     pairs.by(|part| Some((name(part), substance(part), part.place.clone())));
     pairs.by(|part| Some((name(part), substance(part))));
     pairs.by(|part| Some((name(part), quantized(part)?, part.place.clone())));
@@ -24,6 +26,7 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     pairs.by(|part| Some(substance(part)));
     pairs.by(|part| Some((name(part), quantized(part)?)));
     pairs.by(quantized);
+    pairs.by(|part| Some(lineage(part)));
     // A mesh that is named after its node is still the same when that is renamed.
     pairs.by(|part| part.own_name().filter(|_| !part.is_removed()));
     pairs.by(|part| (!part.is_removed()).then(|| name(part)));

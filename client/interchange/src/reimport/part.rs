@@ -21,6 +21,8 @@ pub struct Part {
     pub is_borrowed: bool,
     /// For a texture or material that was just read, its [essence](super::kit::essences).
     pub essence: Option<u64>,
+    /// For a mesh that was just read, the one that its nodes showed before.
+    pub predecessor: Option<AssetUuid>,
 }
 
 impl Part {
@@ -37,6 +39,7 @@ impl Part {
             hint,
             is_borrowed: false,
             essence: None,
+            predecessor: None,
         }
     }
 

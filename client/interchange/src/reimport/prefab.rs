@@ -5,7 +5,8 @@ use jarvig_protocol::components::{Described, Layer, Transform, registry};
 use jarvig_protocol::prefab::{Prefab, Salt};
 use jarvig_protocol::{ComponentData, EntityDetails, EntityUuid, limits, wire};
 
-use super::nodes::{NodeRecord, field, of_name, of_value, pair_nodes, record};
+use super::identity::{NodeIds, settle_nodes};
+use super::nodes::{NodeRecord, encode, field, of_name, of_value, pair_nodes, record};
 use crate::names::is_stock;
 use crate::report::{Warnings, quoted};
 use crate::scene::placeable;
@@ -20,7 +21,8 @@ pub struct FileNodes {
 
 impl FileNodes {
     /// The entities' uuids become their sources.
-    pub fn new(mut nodes: Vec<EntityDetails>) -> Self {
+    pub fn new(mut nodes: Vec<EntityDetails>, mut ids: NodeIds, before: &[NodeRecord]) -> Self {
+        settle_nodes(&mut nodes, &mut ids, before);
         for node in &mut nodes {
             node.components.sort_by_key(|data| data.type_id);
             node.components
@@ -31,14 +33,13 @@ impl FileNodes {
         rename(&mut nodes, |uuid| {
             (Some(uuid) == root).then_some(Prefab::ROOT)
         });
-        let records = record(&nodes);
+        let records = record(&nodes, &ids);
         Self { nodes, records }
     }
 
-    /// Whether one asset can hold the nodes and, in base 64, their records.
+    /// Whether one asset can hold the nodes and their records.
     pub fn fit_a_prefab(&self) -> bool {
-        let records = wire::encoded_len(&self.records).div_ceil(3) * 4;
-        wire::encoded_len(&self.nodes) + records <= limits::PREFAB_BYTES
+        wire::encoded_len(&self.nodes) + encode(&self.records).len() <= limits::PREFAB_BYTES
     }
 
     pub fn into_entities(mut self, root: EntityUuid) -> Vec<EntityDetails> {
@@ -59,7 +60,9 @@ impl FileNodes {
         let sources = pairs.filter_map(|(node, was)| Some((node.uuid, before[was?].source)));
         let sources: HashMap<_, _> = sources.collect();
         rename(&mut self.nodes, |source| sources.get(&source).copied());
-        self.records = record(&self.nodes);
+        let ids = self.nodes.iter().zip(&self.records);
+        let ids = ids.filter_map(|(node, record)| Some((node.uuid, record.id?)));
+        self.records = record(&self.nodes, &ids.collect());
     }
 
     /// Makes the changes that the file has made since `before`, and leaves all else as it is.

@@ -48,8 +48,9 @@ impl SameNameImports {
         let number = self.imports.len();
         self.index.extend(keys.iter().map(|&key| (key, number)));
         let nodes = prefab.iter().flat_map(|part| &part.provenance.nodes);
+        let names = nodes.clone().skip(1).map(|node| node.name);
         self.imports.push(Some(Import {
-            fingerprint: Fingerprint::of(&parts, nodes.skip(1).map(|node| node.name)),
+            fingerprint: Fingerprint::of(&parts, names, nodes.filter_map(|node| node.id)),
             prefab,
             parts,
             keys,

@@ -20,6 +20,7 @@ pub struct Fingerprint {
     /// The names that the file itself has for its meshes, materials and nodes.
     own_names: HashSet<u32>,
     blobs: HashSet<BlobHash>,
+    node_ids: HashSet<u64>,
     /// How many parts of each kind its latest version has.
     counts: [usize; 3],
     /// Whether people chose its names.
@@ -27,7 +28,11 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(parts: &[Part], node_names: impl Iterator<Item = u32>) -> Self {
+    pub fn of(
+        parts: &[Part],
+        node_names: impl Iterator<Item = u32>,
+        node_ids: impl Iterator<Item = u64>,
+    ) -> Self {
         let own_names = parts.iter().filter_map(Part::own_name);
         let mut counts = [0; 3];
         for part in parts.iter().filter(|part| !part.is_removed()) {
@@ -42,6 +47,7 @@ impl Fingerprint {
                 .chain(node_names)
                 .collect(),
             blobs: parts.iter().flat_map(Part::blobs).collect(),
+            node_ids: node_ids.collect(),
             counts,
             is_distinct: named.clone().count() > 1
                 || named.any(|part| part.kind() == AssetKind::Mesh),
@@ -55,6 +61,11 @@ impl Fingerprint {
     pub fn has_same_names(&self, other: &Self) -> bool {
         self.own_names == other.own_names
     }
+}
+
+/// Whether that is most of the smaller side, and a quarter of the larger.
+fn is_most(found: usize, [one, other]: [usize; 2]) -> bool {
+    2 * found > one.min(other) && 4 * found >= one.max(other)
 }
 
 /// `distinctive` are the new file's blobs that are large enough to identify it.
@@ -76,12 +87,13 @@ pub fn similarity(
     };
     let mostly = |kind, test: &dyn Fn(&Part) -> bool| {
         let found = (parts.iter()).filter(|part| part.kind() == kind && test(part));
-        let (found, sides) = (found.count(), [old.count(kind), new.count(kind)]);
-        2 * found > sides[0].min(sides[1]) && 4 * found >= sides[0].max(sides[1])
+        is_most(found.count(), [old.count(kind), new.count(kind)])
     };
-    let shared = parts.iter().filter(|part| is_known(part)).count();
+    let shared_nodes = old.node_ids.intersection(&new.node_ids).count();
+    let shared = shared_nodes + parts.iter().filter(|part| is_known(part)).count();
 
-    let is_version = if is_identical {
+    let has_same_nodes = is_most(shared_nodes, [old, new].map(|it| it.node_ids.len()));
+    let is_version = if is_identical || has_same_nodes {
         true
     } else if is_same_folder {
         let mut readable = parts.iter().filter(|part| !part.asset.is_placeholder());
