@@ -89,6 +89,8 @@ pub struct Model {
     given_names: HashMap<AssetUuid, String>,
     /// The `extras` of the meshes that have any, as JSON.
     mesh_extras: HashMap<AssetUuid, String>,
+    /// For the entities whose nodes our own export wrote, the uuids that those had there.
+    exported_as: HashMap<EntityUuid, EntityUuid>,
     /// The blobs that are large enough to identify the model, even once they are taken out of
     /// `blobs`.
     distinctive: HashSet<BlobHash>,

@@ -184,6 +184,7 @@ impl Scene {
             // A copy that another program has made of a node has its uuid too, and comes after it.
             if let Some(old) = payloads.exported_as {
                 new_uuids.entry(old).or_insert(uuid);
+                output.model.exported_as.insert(uuid, old);
             }
 
             if let Some(renderer) = apart {
