@@ -58,7 +58,7 @@ def main(stack):
     colleague = ("--server", "colleague.invite")
 
     Path("assets").mkdir()
-    start(stack, ["jarvig", "export", "assets/level.glb", "--watch"], "export.log")
+    start(stack, ["jarvig", "export", "assets/level.glb", "--collision", "none", "--watch"], "export.log")
     wait_for("level.glb", "export.log")
     os.environ.pop("WAYLAND_DISPLAY", None)
     start(stack, [game, "assets/level.glb"], "game.log")

@@ -93,7 +93,7 @@ def edit():
 
 def model_state(file):
     """The entities and assets of the world that the model is imported into."""
-    jarvig(*MODEL, "export", file)
+    jarvig(*MODEL, "export", file, "--collision", "none")
     nodes = {node["extras"]["uuid"]: node for node in read_glb(file)["nodes"] if "uuid" in node.get("extras", {})}
     rows = {row["uuid"]: row | nodes.get(row["uuid"], {}) for row in jarvig(*MODEL, "outline")}
     return rows, {row["uuid"]: (row["kind"], row["name"]) for row in jarvig(*MODEL, "assets")}
@@ -139,7 +139,7 @@ def check_update(before, after):
 def main():
     logging.disable(logging.WARNING)
     furnish()
-    gltf = export("village.glb")
+    gltf = export("village.glb", "--collision", "none")
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.import_scene.gltf(filepath="village.glb")
     check_scene(gltf)
