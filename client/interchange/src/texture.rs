@@ -40,6 +40,8 @@ pub(crate) struct Textures {
     images: HashMap<Int, Result<BlobHash>>,
     /// A placeholder has its role in the key, and a real texture serves any.
     assets: HashMap<(Int, Option<Role>), AssetUuid>,
+    /// Blender gives each material its own copy of a texture that our export had them share.
+    shared: HashMap<(String, BlobHash, Sampler), AssetUuid>,
 }
 
 impl Textures {
@@ -80,7 +82,17 @@ impl Textures {
             }
         };
         let hint = role.map(|_| MatchHint::Placeholder(own_name));
-        let uuid = output.add_asset(place, &name, AssetContent::Texture { blob, sampler }, hint)?;
+        let key = (name.clone(), blob, sampler);
+        let uuid = match self.shared.get(&key) {
+            Some(&uuid) => uuid,
+            None => {
+                output.add_asset(place, &name, AssetContent::Texture { blob, sampler }, hint)?
+            }
+        };
+        let file = &document.json.asset;
+        if role.is_none() && file.has_our_extras && !file.is_our_export() {
+            self.shared.insert(key, uuid);
+        }
         self.assets.insert((index, role), uuid);
         Ok(uuid)
     }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use image::ImageFormat;
 use jarvig_interchange::{Imports, ModelUpdate, Placement, ReimportMode, read_model};
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
-use jarvig_protocol::{Asset, Command, EntityDetails, EntityUuid};
+use jarvig_protocol::{Asset, AssetKind, Command, EntityDetails, EntityUuid};
 use serde_json::{Value, json};
 
-use crate::fixture::Gltf;
+use crate::fixture::{Gltf, picture};
 
 /// What the files do to a world of these assets, and how many comparisons that takes.
 fn reimport(world: &[Asset], files: &[PathBuf]) -> (Vec<ModelUpdate>, usize) {
@@ -190,4 +191,18 @@ fn of_nodes_with_one_uuid_the_one_that_has_kept_its_name_is_the_original() {
     let names = Vec::from_iter(after.iter().map(|it| &it.1));
     assert_eq!(names, ["Key", "Key.008", "Another key"]);
     assert!(!import_into(&mut world, &exported(&copies, 2.0)));
+}
+
+#[test]
+fn a_texture_that_another_program_has_repeated_in_our_export_is_one_asset() {
+    let mut gltf = Gltf::triangle();
+    gltf.attribute("TEXCOORD_0", &[[0.0; 2]; 3]);
+    gltf.json["nodes"][0]["extras"] = json!({"jarvig": {"Tags": {"tags": ["wall"]}}});
+    let first = gltf.texture(&picture(ImageFormat::Png, 2, 2));
+    gltf.json["images"][0]["name"] = "Brick".into();
+    let second = gltf.push("textures", gltf.json["textures"][first].clone());
+    gltf.material(
+        json!({"emissiveTexture": {"index": first}, "occlusionTexture": {"index": second}}),
+    );
+    assert_eq!(gltf.import().count(AssetKind::Texture), 1);
 }
