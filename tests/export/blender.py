@@ -26,15 +26,15 @@ SAMPLE = {
 
 
 def furnish():
-    """Adds what the village lacks."""
+    """Adds what the village lacks. The cameras are 16:9, as Blender makes all that it exports by default."""
     fields = [{"name": name, **kind} for name, (kind, _) in SAMPLE.items()]
     values = {name: value for name, (_, value) in SAMPLE.items()}
     request(
         {"op": "DefineType", "name": "Sample", "fields": fields},
         entity("Sample", Sample=values, Collider={"shape": "capsule", "size": [1, 2, 1]}),
         entity("Painted", Block={"faces": [None, {"material": "builtin:wood"}]}, Collider={"shape": "convex"}),
-        entity("Square view", (0, 3, 9), Camera={"yfov": 0.75, "aspect_ratio": 1.5, "zfar": 300}),
-        entity("Map view", (0, 50, 0), Camera={"projection": "orthographic", "xmag": 20, "ymag": 20, "zfar": 90}),
+        entity("Square view", (0, 3, 9), Camera={"yfov": 0.75, "aspect_ratio": 16 / 9, "zfar": 300}),
+        entity("Map view", (0, 50, 0), Camera={"projection": "orthographic", "xmag": 20, "ymag": 11.25, "zfar": 90}),
     )
 
 
@@ -129,8 +129,6 @@ def check_update(before, after):
         new = new_rows[uuid]
         for node in (row, new):
             node.setdefault("translation", [0.0] * 3)
-            # Blender takes a camera's shape from its scene's render size.
-            node.get("extras", {}).get("jarvig", {}).get("Camera", {}).pop("aspect_ratio", None)
         if row["parent"] is not None:
             for key in ("name", "parent", "translation", "extras"):
                 assert is_near(row.get(key), new.get(key)), (row["name"], row.get(key), new.get(key))
