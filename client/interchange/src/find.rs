@@ -63,7 +63,7 @@ pub fn find_unsupported_models(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// As [`find_models`], for PNG, JPEG and WebP files.
+/// As [`find_models`], for PNG, JPEG, WebP and KTX2 files.
 pub fn find_images(path: &Path) -> io::Result<Vec<PathBuf>> {
     find(path, has_image_extension)
 }

@@ -8,7 +8,9 @@ use std::panic;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+};
 use jarvig_protocol::blob::{ImageEncoding, TextureData};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash, Sampler, limits};
 use percent_encoding::percent_decode_str;
@@ -17,6 +19,9 @@ use crate::file::{Budget, Document, Int, SideFileKind, schema};
 use crate::lookup;
 use crate::output::{MatchHint, Output};
 use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
+
+/// Above what run lengths and palettes can give for each byte of a TGA or BMP file.
+const PIXELS_PER_BYTE: u64 = 256;
 
 /// What a material uses a texture for: a name, and a texel that leaves a surface plain. Materials
 /// with a texture tend to set its factor to 1, so white would make them glow or turn to metal.
@@ -215,11 +220,8 @@ pub(crate) fn encode_image_as(
         _ => refuse!("it is not a PNG, JPEG, WebP or KTX2 image"),
     };
     check_blob_size(bytes.len())?;
-    let decode = panic::AssertUnwindSafe(|| decoded_size(budget, bytes, format));
-    let Ok(size) = panic::catch_unwind(decode) else {
-        refuse!("it does not decode");
-    };
-    let (width, height) = size?;
+    // All of it, so that a damaged one is found here and not by everyone who draws it.
+    let (width, height) = decode(budget, bytes, format)?.dimensions();
     let data = TextureData {
         width,
         height,
@@ -231,25 +233,45 @@ pub(crate) fn encode_image_as(
 
 /// The blob of these pixels, as a PNG.
 pub(crate) fn encode_pixels(pixels: &DynamicImage) -> Result<Vec<u8>> {
-    let mut png = Cursor::new(Vec::new());
-    (pixels.write_to(&mut png, ImageFormat::Png)).map_err(ImportError::new)?;
+    let png = png(pixels)?;
     let data = TextureData {
         width: pixels.width(),
         height: pixels.height(),
         encoding: ImageEncoding::Png,
-        bytes: png.get_ref(),
+        bytes: &png,
     };
     Ok(data.encode())
 }
 
-/// Decodes all of an image, so that a damaged one is found here and not by everyone who draws it.
-fn decoded_size(budget: &Budget, bytes: &[u8], format: ImageFormat) -> Result<(u32, u32)> {
-    let damaged = |error| ImportError::new(format_args!("it does not decode: {error}"));
+/// The PNG file of these pixels.
+pub(crate) fn png(pixels: &DynamicImage) -> Result<Vec<u8>> {
+    let mut bytes = Cursor::new(Vec::new());
+    (pixels.write_to(&mut bytes, ImageFormat::Png)).map_err(ImportError::new)?;
+    Ok(bytes.into_inner())
+}
+
+/// The pixels of an image that is within the limits of a texture.
+pub(crate) fn decode(budget: &Budget, bytes: &[u8], format: ImageFormat) -> Result<DynamicImage> {
+    let read = || DynamicImage::from_decoder(decoder(budget, bytes, format)?).map_err(damaged);
+    panic::catch_unwind(panic::AssertUnwindSafe(read))
+        .unwrap_or_else(|_| refuse!("it does not decode"))
+}
+
+fn decoder<'a>(
+    budget: &Budget,
+    bytes: &'a [u8],
+    format: ImageFormat,
+) -> Result<impl ImageDecoder + 'a> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     // These bound the decoder's own memory. The pixels are bounded below.
     reader.limits(Limits::default());
     let decoder = reader.into_decoder().map_err(damaged)?;
     let ((width, height), limit) = (decoder.dimensions(), limits::TEXTURE_SIDE);
+    if matches!(format, ImageFormat::Bmp | ImageFormat::Tga)
+        && u64::from(width) * u64::from(height) > bytes.len() as u64 * PIXELS_PER_BYTE
+    {
+        refuse!("it does not hold the {width}×{height} pixels that its header says");
+    }
     if width.max(height) > limit {
         refuse!(limit: "it is {width}×{height} pixels, and the limit for a side is {limit}");
     }
@@ -257,7 +279,9 @@ fn decoded_size(budget: &Budget, bytes: &[u8], format: ImageFormat) -> Result<(u
         refuse!("it has no pixels");
     }
     budget.decode(width, height)?;
-    let mut pixels = vec![0; decoder.total_bytes() as usize];
-    decoder.read_image(&mut pixels).map_err(damaged)?;
-    Ok((width, height))
+    Ok(decoder)
+}
+
+fn damaged(error: ImageError) -> ImportError {
+    ImportError::new(format_args!("it does not decode: {error}"))
 }

@@ -52,7 +52,16 @@ pub fn may_leave_the_folder(file: &[u8]) -> bool {
 pub fn is_large(image: &[u8]) -> bool {
     let reader = ImageReader::new(Cursor::new(image)).with_guessed_format();
     let size = reader.ok().and_then(|it| it.into_dimensions().ok());
-    size.is_some_and(|(width, height)| {
-        width.max(height) <= limits::TEXTURE_SIDE && u64::from(width) * u64::from(height) > PIXELS
-    })
+    size.or_else(|| ktx2_size(image))
+        .is_some_and(|(width, height)| {
+            width.max(height) <= limits::TEXTURE_SIDE
+                && u64::from(width) * u64::from(height) > PIXELS
+        })
+}
+
+/// The width and height in a KTX2 header.
+fn ktx2_size(image: &[u8]) -> Option<(u32, u32)> {
+    let header = image.strip_prefix(b"\xabKTX 20\xbb\r\n\x1a\n")?;
+    let word = |at: usize| Some(u32::from_le_bytes(*header.get(at..)?.first_chunk()?));
+    Some((word(8)?, word(12)?))
 }

@@ -15,6 +15,14 @@ const JSON_CHUNK: u8 = 1;
 const BIN_CHUNK: u8 = 2;
 const IMAGE_FILE: u8 = 3;
 
+const KTX2_IMAGES: [&[u8]; 5] = [
+    include_bytes!("../../../client/interchange/tests/data/etc1s.ktx2"),
+    include_bytes!("../../../client/interchange/tests/data/etc1s-normal.ktx2"),
+    include_bytes!("../../../client/interchange/tests/data/uastc.ktx2"),
+    include_bytes!("../../../client/interchange/tests/data/uastc-normal.ktx2"),
+    include_bytes!("../../../client/interchange/tests/data/uastc-zstd.ktx2"),
+];
+
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     if let Some(Ok(model)) = import(input) {
         apply(model);
@@ -56,10 +64,10 @@ fn seeds() -> Vec<Vec<u8>> {
     let chunks = |json: &Vec<u8>| [(JSON_CHUNK, json.clone()), (BIN_CHUNK, bin.clone())];
 
     let mut seeds: Vec<_> = models.iter().map(|json| join(chunks(json))).collect();
-    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP] {
-        seeds.push(join(
-            chunks(&models[1]).into_iter().chain([picture(format)]),
-        ));
+    let pictures = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP].map(picture);
+    let ktx2_images = KTX2_IMAGES.map(|bytes| (IMAGE_FILE, bytes.to_vec()));
+    for image in pictures.into_iter().chain(ktx2_images) {
+        seeds.push(join(chunks(&models[1]).into_iter().chain([image])));
     }
     seeds.push(join([(FILE, glb(&models[0], &bin))]));
     seeds.push(join([(FILE, models[3].clone())]));

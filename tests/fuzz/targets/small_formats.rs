@@ -7,7 +7,9 @@ use std::fmt::Debug;
 
 use jarvig_fuzz::input::sow;
 use jarvig_fuzz::samples;
-use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData, decode_commands, encode_commands};
+use jarvig_protocol::blob::{
+    Attribute, BlobInfo, MeshData, Primitive, TextureData, decode_commands, encode_commands,
+};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
 use jarvig_protocol::play::{InputBatch, Pawn, PawnId, PawnInput};
@@ -113,9 +115,34 @@ fn request(text: &str) {
     }
 }
 
+fn mesh_with_attributes() -> Vec<u8> {
+    let attribute = |(name, width): (&str, usize)| Attribute {
+        name: name.into(),
+        width,
+        values: vec![0.5; 3 * width],
+    };
+    let primitive = Primitive {
+        positions: vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+        normals: vec![[0.0, 0.0, 1.0]; 3],
+        uv0: vec![[0.0; 2]; 3],
+        uv1: vec![[0.0; 2]; 3],
+        colors: vec![[1.0; 4]; 3],
+        attributes: [("TEXCOORD_2", 2), ("COLOR_1", 3), ("_WIND", 1)]
+            .map(attribute)
+            .into(),
+        indices: vec![0, 1, 2],
+        ..Primitive::default()
+    };
+    let primitives = vec![primitive];
+    let blob = MeshData { primitives }.encode();
+    BlobInfo::validate(&blob).expect("a seed is valid");
+    blob
+}
+
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Template::Bootstrap.blobs();
     let hash = BlobHash::of(&seeds[0]);
+    seeds.push(mesh_with_attributes());
     let requests = [
         BlobRequest::Get(hash, 100),
         BlobRequest::Put(hash, 300),

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use jarvig_platform::files::is_drive_root;
 
 use super::Sandbox;
 use crate::report::{Result, quoted, refuse};
@@ -61,9 +62,13 @@ impl Search {
         let mut routes = Vec::from_iter(is_relative.then(|| names.clone()));
         routes.extend(tails.clone().map(<[_]>::to_vec));
         routes.extend(folders.clone().map(|folder| vec![folder, file]));
-        // A file that lies loose in the parent folder is no part of the model's kit.
-        routes.extend((tails.filter(|tail| tail.len() > 1)).map(|tail| [&[".."], tail].concat()));
-        routes.extend(folders.map(|folder| vec!["..", folder, file]));
+        // A folder such as Documents holds much that is no part of the model's kit.
+        if !sandbox.folder().parent().is_some_and(lies_in_a_home) {
+            // Nor is a file that lies loose in any parent folder.
+            routes
+                .extend((tails.filter(|tail| tail.len() > 1)).map(|tail| [&[".."], tail].concat()));
+            routes.extend(folders.map(|folder| vec!["..", folder, file]));
+        }
 
         // What lies in a home folder has nothing to do with a model that was saved there.
         if sandbox.is_home() {
@@ -121,6 +126,14 @@ impl Search {
         let names = listing.get(&name.to_lowercase()).into_iter().flatten();
         names.map(|name| folder.join(name)).collect()
     }
+}
+
+/// Whether a folder lies directly in a home folder, which may be a drive of its own.
+fn lies_in_a_home(folder: &Path) -> bool {
+    Sandbox::around(folder, &[]).is_ok_and(|around| {
+        let is_own = std::env::home_dir().is_some_and(|home| home == around.folder());
+        around.is_home() && (is_own || !is_drive_root(around.folder()))
+    })
 }
 
 fn list(folder: &Path) -> Listing {

@@ -15,7 +15,7 @@ use self::grid::{Grid, respaced};
 use self::pixels::Pixels;
 use self::source::{Source, hex};
 use crate::file::{Budget, read_regular};
-use crate::find::has_image_extension;
+use crate::find::{has_extension, has_image_extension};
 use crate::names::{file_name, model_name};
 use crate::reimport::of_folder;
 use crate::report::{ImportError, Result, refuse};
@@ -41,10 +41,7 @@ pub struct HeightmapScale {
 
 /// Whether a file's name says that it is an image, and so can be meant as a heightmap.
 pub fn is_heightmap(path: &Path) -> bool {
-    let found = path.extension().unwrap_or_default();
-    has_image_extension(path)
-        || is_raw_heightmap(path)
-        || (OTHER_EXTENSIONS.iter()).any(|known| found.eq_ignore_ascii_case(known))
+    has_image_extension(path) || is_raw_heightmap(path) || has_extension(path, &OTHER_EXTENSIONS)
 }
 
 /// Whether it is named as a file of bare heights, which can be nothing else.
@@ -53,8 +50,7 @@ pub fn is_raw_heightmap(path: &Path) -> bool {
 }
 
 fn raw_pixel_bytes(path: &Path) -> Option<usize> {
-    let found = path.extension()?;
-    let known = (RAW_EXTENSIONS.iter()).find(|(known, _)| found.eq_ignore_ascii_case(known));
+    let known = (RAW_EXTENSIONS.iter()).find(|(known, _)| has_extension(path, &[known]));
     known.map(|(_, bytes)| *bytes)
 }
 

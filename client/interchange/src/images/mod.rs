@@ -11,13 +11,14 @@ use jarvig_protocol::{
 };
 
 pub use self::pixels::is_deep_grey;
+pub(crate) use self::pixels::packed;
 pub use self::sets::{ImageSet, is_named_height};
 use self::sets::{Map, parse};
 use crate::ReimportMode;
 use crate::names::{file_name, model_name};
 use crate::reimport::of_folder;
 use crate::report::{At, Result, check_blob_size};
-use crate::texture::Role;
+use crate::texture::{Role, encode_pixels};
 
 /// The places that such assets have in their sources. A hash of the file's folder follows.
 const IMAGE: &str = "image";
@@ -148,7 +149,9 @@ impl<'a> Reader<'a> {
                 let roughness = set.find(Map::Roughness);
                 let decode =
                     |file| pixels::decode(file, Role::METALLIC_ROUGHNESS).at(file_name(file));
-                let bytes = pixels::packed(roughness.map(decode).transpose()?, decode(metallic)?)?;
+                let pixels =
+                    pixels::packed(roughness.map(decode).transpose()?, Some(decode(metallic)?));
+                let bytes = encode_pixels(&pixels)?;
                 self.used.extend(roughness.into_iter().chain([metallic]));
                 let texture =
                     self.texture(&format!("{name}_rough_metal"), (name, PACKED), bytes)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use image::codecs::png::PngDecoder;
 use image::imageops::FilterType;
-use image::{ColorType, DynamicImage, ImageDecoder, RgbImage};
+use image::{ColorType, DynamicImage, GenericImageView, ImageDecoder, RgbImage};
 use jarvig_protocol::limits;
 
 use crate::file::{Budget, read_regular};
@@ -52,19 +52,20 @@ pub(super) fn with_green_flipped(path: &Path) -> Result<Vec<u8>> {
     encode_pixels(&pixels.into())
 }
 
-/// The blob with roughness in green and metallic in blue, at the size of the roughness.
-pub(super) fn packed(
+/// Roughness in green and metallic in blue, at the size of the roughness. One that is missing is white.
+pub(crate) fn packed(
     roughness: Option<DynamicImage>,
-    mut metallic: DynamicImage,
-) -> Result<Vec<u8>> {
-    let roughness = roughness.map(DynamicImage::into_luma8);
-    if let Some((width, height)) = roughness.as_ref().map(|it| it.dimensions()) {
-        metallic = metallic.resize_exact(width, height, FilterType::Triangle);
-    }
-    let metallic = metallic.into_luma8();
-    let pixels = RgbImage::from_fn(metallic.width(), metallic.height(), |x, y| {
-        let rough = roughness.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]);
-        [u8::MAX, rough, metallic[(x, y)][0]].into()
-    });
-    encode_pixels(&pixels.into())
+    metallic: Option<DynamicImage>,
+) -> DynamicImage {
+    let first = roughness.as_ref().or(metallic.as_ref());
+    let (width, height) = first.map_or((1, 1), DynamicImage::dimensions);
+    let metallic = metallic.map(|it| it.resize_exact(width, height, FilterType::Triangle));
+    let maps = [None, roughness, metallic].map(|map| map.map(DynamicImage::into_luma8));
+    let pixel = |x, y| {
+        let channels = maps.each_ref();
+        channels
+            .map(|map| map.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]))
+            .into()
+    };
+    RgbImage::from_fn(width, height, pixel).into()
 }

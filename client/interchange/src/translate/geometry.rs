@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3};
+use jarvig_protocol::srgb_to_linear;
 use serde_json::{Value, json};
 use ufbx::Mesh;
 
@@ -11,11 +12,13 @@ use crate::report::{Result, refuse};
 
 /// The time to triangulate a face can grow with the square of its corners.
 const FACE_CORNERS: u32 = 1 << 15;
+/// The most that the squares of the corners of a model's faces may add up to: a few seconds.
+const SQUARED_CORNERS: u64 = 1 << 33;
 /// How many sets of texture coordinates a material can choose from.
 pub const UV_SETS: usize = 8;
 /// How many vertices at one position a corner is compared with. A cone's tip can have thousands.
 const WELD_TRIES: usize = 32;
-const NONE: u32 = u32::MAX;
+pub const NONE: u32 = u32::MAX;
 /// From Z up to Y up.
 pub const Z_UP: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
 
@@ -43,6 +46,7 @@ pub struct Welder<'a> {
     smoothing: &'a [u32],
     /// The sum of the faces' normals at each point, by smoothing group.
     smooth_normals: HashMap<(u32, u32), DVec3>,
+    colors: Option<&'a ufbx::VertexVec4>,
     /// The newest vertex at each point.
     newest: Vec<u32>,
 }
@@ -57,15 +61,14 @@ struct Vertices {
 }
 
 impl<'a> Welder<'a> {
-    pub fn new(mesh: &'a Mesh, placing: Placing, smoothing: &'a [u32]) -> Result<Self> {
-        if let Some(face) = mesh
-            .faces
-            .iter()
-            .find(|face| face.num_indices > FACE_CORNERS)
-        {
-            let corners = face.num_indices;
-            refuse!(limit: "a face has {corners} corners, and the limit is {FACE_CORNERS}");
-        }
+    pub fn new(
+        mesh: &'a Mesh,
+        placing: Placing,
+        smoothing: &'a [u32],
+        place: &str,
+        builder: &mut Builder<'_>,
+    ) -> Result<Self> {
+        charge_triangulation(mesh, &mut builder.squared_corners)?;
         let points = &mesh.vertex_position;
         if (points.indices.iter()).any(|&point| point as usize >= mesh.vertices.len()) {
             refuse!("a face names a vertex that does not exist");
@@ -82,11 +85,21 @@ impl<'a> Welder<'a> {
                 }
             }
         }
+        // Programs fill a layer that nobody has painted with zeros.
+        let set = &mesh.vertex_color;
+        let brightness = (0..set.indices.len())
+            .filter_map(|corner| at(&set.values, &set.indices, corner))
+            .map(|color| color.x.max(color.y).max(color.z));
+        let is_black = brightness.reduce(f64::max).is_some_and(|most| most <= 0.0);
+        if is_black {
+            builder.warn(place, "its vertex colours are all black, and are left out");
+        }
         Ok(Self {
             mesh,
             placing,
             smoothing,
             smooth_normals,
+            colors: (!is_black).then_some(set),
             newest: vec![NONE; mesh.vertices.len()],
         })
     }
@@ -104,7 +117,7 @@ impl<'a> Welder<'a> {
             |indices: &[u32]| all_corners().any(|at| indices.get(at).is_some_and(|&i| i != NONE));
         let uv_sets = mesh.uv_sets.iter().take(UV_SETS).map(|set| &set.vertex_uv);
         let uv_sets: Vec<_> = uv_sets.take_while(|set| is_used(&set.indices)).collect();
-        let colors = Some(&mesh.vertex_color).filter(|set| is_used(&set.indices));
+        let colors = self.colors.filter(|set| is_used(&set.indices));
         let width = 3 + 2 * uv_sets.len() + 4 * usize::from(colors.is_some());
 
         let count = all_corners().count();
@@ -198,7 +211,8 @@ impl<'a> Welder<'a> {
             normal.normalize_or_zero().as_vec3().write_to_slice(own);
             if has_colors {
                 for channel in &mut own[width - 4..width - 1] {
-                    *channel = linear(*channel / white);
+                    // Both formats hold vertex colours in sRGB.
+                    *channel = srgb_to_linear(f64::from(*channel / white)) as f32;
                 }
             }
             for number in position.as_vec3().to_array().iter().chain(&*own) {
@@ -231,7 +245,21 @@ impl Vertices {
     }
 }
 
-fn corners(face: ufbx::Face) -> std::ops::Range<usize> {
+/// Adds to `spent` what it may take to triangulate a mesh, before any of that is done.
+pub fn charge_triangulation(mesh: &Mesh, spent: &mut u64) -> Result<()> {
+    for corners in mesh.faces.iter().map(|face| face.num_indices) {
+        if corners > FACE_CORNERS {
+            refuse!(limit: "a face has {corners} corners, and the limit is {FACE_CORNERS}");
+        }
+        *spent += u64::from(corners).pow(2);
+        if *spent > SQUARED_CORNERS {
+            refuse!(limit: "its faces with many corners pass the limit for triangulation: export it as triangles");
+        }
+    }
+    Ok(())
+}
+
+pub fn corners(face: ufbx::Face) -> std::ops::Range<usize> {
     face.index_begin as usize..face.index_begin as usize + face.num_indices as usize
 }
 
@@ -257,12 +285,4 @@ fn face_normal(mesh: &Mesh, face: ufbx::Face) -> DVec3 {
 fn for_normals(map: &DMat3) -> DMat3 {
     let (x, y, z) = (map.x_axis, map.y_axis, map.z_axis);
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * map.determinant().signum()
-}
-
-/// Both formats hold vertex colours in sRGB.
-fn linear(srgb: f32) -> f32 {
-    match srgb <= 0.04045 {
-        true => srgb / 12.92,
-        false => ((srgb + 0.055) / 1.055).powf(2.4),
-    }
 }

@@ -1,21 +1,18 @@
 //! The images of FBX and OBJ materials. Those that glTF has no form for are converted to PNG.
 
-use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
-use jarvig_protocol::limits;
+use image::{DynamicImage, GrayImage, ImageFormat, RgbaImage};
+use jarvig_protocol::{BlobHash, limits};
 use serde_json::{Value, json};
 
 use super::Builder;
 use crate::file::SideFileKind;
 use crate::find::has_extension;
-use crate::report::{At, ImportError, Result, quoted, refuse};
-
-/// Above what run lengths and palettes can give for each byte of a TGA or BMP file.
-const PIXELS_PER_BYTE: u64 = 256;
+use crate::images::packed;
+use crate::report::{At, Result, quoted, refuse};
+use crate::texture::{self, png};
 
 /// An image that a model names or holds.
 #[derive(Clone)]
@@ -37,10 +34,6 @@ impl<'a> Image<'a> {
         stem.to_string_lossy().into_owned()
     }
 
-    fn identity(&self) -> Identity {
-        (self.path.clone(), self.content.len())
-    }
-
     /// The format, if it is one that a texture cannot be stored in. TGA has no magic.
     fn foreign_format(&self) -> Option<ImageFormat> {
         let is_named = |extension| has_extension(self.path.as_ref(), &[extension]);
@@ -53,11 +46,13 @@ impl<'a> Image<'a> {
 
 impl PartialEq for Image<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+        self.path == other.path
+            && (std::ptr::eq(self.content, other.content) || self.content == other.content)
     }
 }
 
-type Identity = (String, usize);
+/// An image's path, and the hash of what is embedded.
+type Identity = (String, BlobHash);
 
 /// How an image of the document is made.
 #[derive(Clone, Copy)]
@@ -94,6 +89,8 @@ pub enum Alpha {
 pub struct Made {
     pub index: usize,
     pub alpha: Alpha,
+    /// Whether the roughness, and the metallic, of a packed image could not be read.
+    pub lacks: [bool; 2],
     is_height: bool,
 }
 
@@ -101,16 +98,16 @@ impl Builder<'_> {
     /// An image that cannot be read is in the document too, where it gives a placeholder.
     pub(super) fn image(&mut self, recipe: Recipe<'_>, place: &str) -> Result<Made> {
         let key = match recipe {
-            Recipe::Plain(image) => Key::Plain(image.identity()),
+            Recipe::Plain(image) => Key::Plain(self.identity(image)),
             Recipe::WithOpacity(color, alpha) => {
-                Key::WithOpacity(color.map(Image::identity), alpha.identity())
+                Key::WithOpacity(color.map(|it| self.identity(it)), self.identity(alpha))
             }
             Recipe::Packed {
                 rough,
                 is_gloss,
                 metallic,
             } => Key::Packed(
-                [rough, metallic].map(|it| it.map(Image::identity)),
+                [rough, metallic].map(|it| it.map(|it| self.identity(it))),
                 is_gloss,
             ),
         };
@@ -124,11 +121,7 @@ impl Builder<'_> {
                 rough,
                 is_gloss,
                 metallic,
-            } => {
-                let name = rough.or(metallic).map(Image::name).unwrap_or_default();
-                let png = self.pack(rough, is_gloss, metallic);
-                self.add_bytes(format!("{name}_rough_metal"), png)?
-            }
+            } => self.pack(rough, is_gloss, metallic, place)?,
         };
         self.images.insert(key, made);
         Ok(made)
@@ -136,7 +129,7 @@ impl Builder<'_> {
 
     /// Whether it is all grey, which no normal map is.
     pub(super) fn is_height(&mut self, image: &Image<'_>) -> Result<bool> {
-        let key = Key::Bump(image.identity());
+        let key = Key::Bump(self.identity(image));
         if let Some(known) = self.images.get(&key) {
             return Ok(known.is_height);
         }
@@ -153,6 +146,14 @@ impl Builder<'_> {
             },
         );
         Ok(is_height)
+    }
+
+    fn identity(&mut self, image: &Image<'_>) -> Identity {
+        let hash = self.hashes.entry(image.content);
+        (
+            image.path.clone(),
+            *hash.or_insert_with(|| BlobHash::of(image.content)),
+        )
     }
 
     fn plain(&mut self, image: &Image<'_>) -> Result<Made> {
@@ -193,14 +194,16 @@ impl Builder<'_> {
         let made = match color {
             Some(color) if color == opacity => self.image(Recipe::Plain(color), place)?,
             _ => {
-                let white = || Ok(RgbaImage::from_pixel(width, height, [u8::MAX; 4].into()));
-                let pixels = color.map_or_else(white, |it| Ok(self.decode(it)?.into_rgba8()));
-                let png = pixels.and_then(|mut pixels| {
-                    let mask = resized(mask.clone(), pixels.dimensions());
-                    (pixels.pixels_mut().zip(&*mask)).for_each(|(pixel, &alpha)| pixel[3] = alpha);
-                    png(&pixels.into())
+                let pixels = within_limits(color.map(|it| self.decode(it)).transpose())?;
+                let pixels = pixels.unwrap_or_else(|error| {
+                    self.warn(place, format!("its colour map is left out: {error}"));
+                    None
                 });
-                self.add_bytes(color.unwrap_or(opacity).name(), png)?
+                let white = || RgbaImage::from_pixel(width, height, [u8::MAX; 4].into());
+                let mut pixels = pixels.map_or_else(white, DynamicImage::into_rgba8);
+                let mask = resized(mask.clone(), pixels.dimensions());
+                (pixels.pixels_mut().zip(&*mask)).for_each(|(pixel, &alpha)| pixel[3] = alpha);
+                self.add_bytes(color.unwrap_or(opacity).name(), png(&pixels.into()))?
             }
         };
         Ok(Made {
@@ -209,34 +212,33 @@ impl Builder<'_> {
         })
     }
 
+    /// Packs those of the two maps that can be read.
     fn pack(
-        &self,
+        &mut self,
         rough: Option<&Image<'_>>,
         is_gloss: bool,
         metallic: Option<&Image<'_>>,
-    ) -> Result<Vec<u8>> {
-        let decode = |image: Option<_>| {
-            image
-                .map(|it| Ok(self.decode(it)?.into_luma8()))
-                .transpose()
-        };
-        let maps: [Result<_>; 2] = [decode(rough), decode(metallic)];
-        let [rough, metallic] = maps;
-        let (mut rough, metallic) = (rough?, metallic?);
-        if let Some(gloss) = rough.as_mut().filter(|_| is_gloss) {
-            imageops::invert(gloss);
+        place: &str,
+    ) -> Result<Made> {
+        let name = rough.or(metallic).map(Image::name).unwrap_or_default();
+        let name = format!("{name}_rough_metal");
+        let decode = |image: Option<_>| within_limits(image.map(|it| self.decode(it)).transpose());
+        let maps = [decode(rough)?, decode(metallic)?];
+        if let [Err(error), Err(_) | Ok(None)] | [Ok(None), Err(error)] = &maps {
+            return self.add_bytes(name, Err(error.clone()));
         }
-        let size = rough
-            .as_ref()
-            .or(metallic.as_ref())
-            .map_or((1, 1), GrayImage::dimensions);
-        let maps = [None, rough, metallic.map(|it| resized(it, size))];
-        let pixel = |x, y| {
-            maps.each_ref()
-                .map(|map| map.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]))
-                .into()
-        };
-        png(&RgbImage::from_fn(size.0, size.1, pixel).into())
+        for (map, noun) in maps.iter().zip(["roughness", "metallic"]) {
+            if let Err(error) = map {
+                self.warn(place, format!("its {noun} map is left out: {error}"));
+            }
+        }
+        let lacks = maps.each_ref().map(Result::is_err);
+        let [mut rough, metallic] = maps.map(Result::unwrap_or_default);
+        if let Some(gloss) = rough.as_mut().filter(|_| is_gloss) {
+            gloss.invert();
+        }
+        let made = self.add_bytes(name, png(&packed(rough, metallic)))?;
+        Ok(Made { lacks, ..made })
     }
 
     fn add(&mut self, json: Value) -> Made {
@@ -256,10 +258,7 @@ impl Builder<'_> {
     }
 
     fn decode(&self, image: &Image<'_>) -> Result<DynamicImage> {
-        let decode = |bytes: &[u8]| {
-            let decode = AssertUnwindSafe(|| self.decode_bytes(bytes, image.foreign_format()));
-            catch_unwind(decode).unwrap_or_else(|_| refuse!("it does not decode"))
-        };
+        let decode = |bytes: &[u8]| self.decode_bytes(bytes, image.foreign_format());
         if !image.content.is_empty() {
             return decode(image.content).at(quoted(&image.path));
         }
@@ -270,7 +269,7 @@ impl Builder<'_> {
     }
 
     fn decode_bytes(&self, bytes: &[u8], named: Option<ImageFormat>) -> Result<DynamicImage> {
-        use ImageFormat::{Bmp, Jpeg, Png, Tga, WebP};
+        use ImageFormat::{Bmp, Jpeg, Png, WebP};
         let guessed = image::guess_format(bytes).ok();
         let Some(format) = guessed
             .filter(|it| matches!(it, Bmp | Jpeg | Png | WebP))
@@ -278,21 +277,7 @@ impl Builder<'_> {
         else {
             refuse!("it is not a PNG, JPEG, WebP, TGA or BMP image");
         };
-        let damaged = |error| ImportError::new(format_args!("it does not decode: {error}"));
-        let decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder();
-        let decoder = decoder.map_err(damaged)?;
-        let ((width, height), limit) = (decoder.dimensions(), limits::TEXTURE_SIDE);
-        let pixels = u64::from(width) * u64::from(height);
-        if pixels == 0
-            || matches!(format, Bmp | Tga) && pixels > bytes.len() as u64 * PIXELS_PER_BYTE
-        {
-            refuse!("it does not hold the {width}×{height} pixels that its header says");
-        }
-        if width.max(height) > limit {
-            refuse!(limit: "it is {width}×{height} pixels, and the limit for a side is {limit}");
-        }
-        self.budget.decode(width, height)?;
-        DynamicImage::from_decoder(decoder).map_err(damaged)
+        texture::decode(self.budget, bytes, format)
     }
 }
 
@@ -302,12 +287,6 @@ fn within_limits<T>(result: Result<T>) -> Result<Result<T>> {
         Err(error) if error.past_limit => Err(error),
         other => Ok(other),
     }
-}
-
-fn png(pixels: &DynamicImage) -> Result<Vec<u8>> {
-    let mut bytes = Cursor::new(Vec::new());
-    (pixels.write_to(&mut bytes, ImageFormat::Png)).map_err(ImportError::new)?;
-    Ok(bytes.into_inner())
 }
 
 fn resized(pixels: GrayImage, (width, height): (u32, u32)) -> GrayImage {

@@ -10,6 +10,7 @@ mod surface;
 use std::fmt::Display;
 
 use foldhash::HashMap;
+use jarvig_protocol::BlobHash;
 use serde_json::{Value, json};
 
 use crate::file::{Budget, Document, ModelKind, Resolver};
@@ -32,7 +33,9 @@ pub(crate) fn open<'a>(
         views: Vec::new(),
         images: HashMap::default(),
         textures: HashMap::default(),
+        hashes: HashMap::default(),
         default_material: None,
+        squared_corners: 0,
     };
     match kind {
         ModelKind::Obj => obj::translate(bytes, space, &mut builder)?,
@@ -58,7 +61,11 @@ struct Builder<'a> {
     images: HashMap<images::Key, images::Made>,
     /// By image, and by whether each axis is clamped.
     textures: HashMap<(usize, [bool; 2]), usize>,
+    /// Of the embedded images, by where their bytes lie. Many materials may have one.
+    hashes: HashMap<*const [u8], BlobHash>,
     default_material: Option<usize>,
+    /// What triangulation has been charged.
+    squared_corners: u64,
 }
 
 impl Builder<'_> {

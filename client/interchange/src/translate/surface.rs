@@ -30,6 +30,13 @@ impl<'a> Map<'a> {
             offset: DVec2::ZERO,
         }
     }
+
+    fn lies_as(&self, other: &Self) -> bool {
+        (self.uv_set, self.is_clamped) == (other.uv_set, other.is_clamped)
+            && self.scale.abs_diff_eq(other.scale, 1e-6)
+            && self.offset.abs_diff_eq(other.offset, 1e-6)
+            && (self.rotation - other.rotation).abs() <= 1e-6
+    }
 }
 
 /// Each map takes the place of its value.
@@ -128,8 +135,7 @@ impl Builder<'_> {
         json["doubleSided"] = (surface.is_two_sided || alpha != Alpha::Opaque).into();
 
         let rough = maps.roughness.as_ref().or(maps.glossiness.as_ref());
-        pbr["roughnessFactor"] = rough.map_or(surface.roughness, |_| 1.0).into();
-        pbr["metallicFactor"] = (maps.metallic.as_ref().map_or(surface.metallic, |_| 1.0)).into();
+        let mut is_mapped = [rough.is_some(), maps.metallic.is_some()];
         if let Some(map) = rough.or(maps.metallic.as_ref()) {
             let [rough, metallic] = [rough, maps.metallic.as_ref()].map(|map| Some(&map?.image));
             let is_gloss = maps.roughness.is_none() && rough.is_some();
@@ -143,7 +149,32 @@ impl Builder<'_> {
                     metallic,
                 },
             };
-            pbr["metallicRoughnessTexture"] = self.texture(recipe, map, &place)?;
+            let made = self.image(recipe, &place)?;
+            is_mapped = [0, 1].map(|at| is_mapped[at] && !made.lacks[at]);
+            let map = maps
+                .metallic
+                .as_ref()
+                .filter(|_| made.lacks[0])
+                .unwrap_or(map);
+            pbr["metallicRoughnessTexture"] = self.bind(made.index, map);
+        }
+        pbr["roughnessFactor"] = if is_mapped[0] { 1.0 } else { surface.roughness }.into();
+        pbr["metallicFactor"] = if is_mapped[1] { 1.0 } else { surface.metallic }.into();
+
+        for (first, second, names) in [
+            (maps.color.as_ref(), &maps.opacity, ["colour", "opacity"]),
+            (rough, &maps.metallic, ["roughness", "metallic"]),
+        ] {
+            if first
+                .zip(second.as_ref())
+                .is_some_and(|(a, b)| !a.lies_as(b))
+            {
+                let [first, second] = names;
+                let cause = format!(
+                    "its {second} map is placed as its {first} map is, since they become one texture"
+                );
+                self.warn(&place, cause);
+            }
         }
 
         let bump = match (&maps.normal, &maps.bump) {

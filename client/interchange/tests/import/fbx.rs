@@ -309,3 +309,59 @@ fn damaged_fbx_obj_and_mtl_files_import_or_are_refused() {
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }
+
+#[test]
+fn embedded_images_of_one_name_and_length_stay_apart() {
+    let path = "RelativeFilename: \"skin.bmp\"\n";
+    let mut objects = object(1, "Material::Skin", "");
+    for (id, (width, height)) in [(2, (4, 8)), (4, (8, 4))] {
+        let content = STANDARD.encode(picture(ImageFormat::Bmp, width, height));
+        objects += &object(id, "Texture::", path);
+        objects += &object(
+            id + 1,
+            "Video::|Clip",
+            &format!("{path}Content: ,\n\"{content}\"\n"),
+        );
+    }
+    let slots = "C: \"OP\", 2, 1, \"DiffuseColor\"\nC: \"OP\", 4, 1, \"EmissiveColor\"\n";
+    let text = ascii("", &objects, &(links(&[(3, 2), (5, 4)]) + slots));
+    let imported = Gltf::empty().read("model.fbx", text).unwrap();
+    let material = imported.material();
+    let slots = [material.base_color_texture, material.emissive_texture];
+    assert_eq!(slots.map(|slot| imported.texture(&slot).0.width), [4, 8]);
+}
+
+#[track_caller]
+fn import_layers(layers: &str) -> Imported {
+    let objects = square(1, layers) + &object(2, "Model::Wall|Mesh", "");
+    import(&ascii("", &objects, &links(&[(2, 0), (1, 2)])))
+}
+
+#[test]
+fn vertex_colours_that_are_all_black_are_left_out() {
+    let colored =
+        |mapping, colors| import_layers(&layer("Color", mapping, &array("Colors", colors)));
+    for colors in ["0,0,0,0", "0,0,0,1"] {
+        let imported = colored("AllSame", colors);
+        assert!(imported.primitive().colors.is_empty());
+        imported.assert_warns("all black");
+    }
+    let painted = colored("ByPolygonVertex", "0,0,0,1,0,0,0,1,0,0,0,1,0,0,1,1");
+    assert_eq!(painted.primitive().colors.len(), 4);
+}
+
+#[test]
+fn eight_sets_of_texture_coordinates_are_kept() {
+    let set = layer("UV", "ByPolygonVertex", &array("UV", "0,0,1,0,1,1,0,1"));
+    for count in [8, 9] {
+        let sets = (0..count).map(|at| set.replace("UV: 0", &format!("UV: {at}")));
+        let imported = import_layers(&sets.collect::<String>());
+        assert_eq!(imported.primitive().attributes.len(), 6);
+        let warnings = imported.model.warnings.concat();
+        assert_eq!(
+            warnings.contains("sets of texture"),
+            count > 8,
+            "{warnings}"
+        );
+    }
+}

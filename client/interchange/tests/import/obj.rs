@@ -87,11 +87,39 @@ fn the_unit_and_the_up_axis_come_from_options_then_comments() {
         ("Units are in mm", 0.001),
         ("unit: in", 0.0254),
         ("Blender MTL File: 'unit_m.blend'", 1.0),
+        ("units = cm, Y up", 0.01),
+        ("Units: in feet", 0.3048),
+        ("Units millimeters", 0.001),
+        ("object Kitchen-Unit-In", 1.0),
+        ("object unit: mm", 1.0),
+        ("Wall-Unit-MM", 1.0),
+        ("A 600 mm unit", 1.0),
+        ("Kitchen unit in", 1.0),
+        ("Storage unit feet", 1.0),
     ] {
         import(&text(comment)).assert_bounds([0.0; 3], [100.0 * scale, 200.0 * scale, 0.0]);
     }
     import(&text("")).assert_warns("--unit cm");
-    import(&text("Up axis: Z")).assert_bounds([0.0, 0.0, -200.0], [100.0, 0.0, 0.0]);
+    for comment in [
+        "Up axis: Z",
+        "Z up, Y forward",
+        "Z-up Y-forward",
+        "up_axis=+Z",
+        "Z axis is up.",
+        "Forward: Y Up: Z",
+        "units = m, Z up",
+    ] {
+        import(&text(comment)).assert_bounds([0.0, 0.0, -200.0], [100.0, 0.0, 0.0]);
+    }
+    for comment in [
+        "Y up, Z forward",
+        "Y up Z forward",
+        "Converted from Z-up to Y-up",
+        "object Z up",
+        "Pick up Z",
+    ] {
+        import(&text(comment)).assert_bounds([0.0; 3], [100.0, 200.0, 0.0]);
+    }
 
     let folder = Gltf::empty();
     let path = folder.write("model.obj", text("File units = inches"));
@@ -268,6 +296,21 @@ fn a_file_that_is_no_whole_model_is_refused_with_the_cause() {
         ("a.obj", &fan(32_769), "the limit is 32768"),
         (
             "a.obj",
+            &fan(32_768).repeat(9),
+            "the limit for triangulation",
+        ),
+        (
+            "a.obj",
+            &with_points("f 7 8 9\n"),
+            "line 5: a face names a vertex",
+        ),
+        (
+            "a.obj",
+            &with_points("v 1 1.#QNAN 0\nf 1 2 5\n"),
+            "line 5: a vertex",
+        ),
+        (
+            "a.obj",
             "d\u{86}\x03\0\0\0\0\0.text",
             "a compiler's object file",
         ),
@@ -282,4 +325,126 @@ fn a_file_that_is_no_whole_model_is_refused_with_the_cause() {
     ] {
         assert_refused(folder.read(name, text), cause);
     }
+}
+
+#[test]
+fn a_backslash_continues_a_statement_but_no_comment_or_path() {
+    let folder = Gltf::empty();
+    folder.write("paint.mtl", "# C:\\art\\\nnewmtl a\nKd 1 \\\n0 0.5\n");
+    for end in ["\n", "\r\n"] {
+        let text = format!(
+            "# To C:\\models\\\nmtllib paint.mtl\n# --- \\\n{POINTS}g C:\\parts\\\n\
+             usemtl a # red \\\nf 1\\\n2 \\ \n3\nl 1 2\n"
+        );
+        let imported = folder.read("model.obj", text.replace('\n', end)).unwrap();
+        imported.assert_bounds([0.0; 3], [100.0, 200.0, 0.0]);
+        imported.assert_warns("line 13: points and lines");
+        assert_eq!(imported.material().base_color, [1.0, 0.0, 0.5, 1.0]);
+    }
+}
+
+#[test]
+fn harmless_faults_do_not_cost_the_model() {
+    for (body, warning) in [
+        ("vt 0.5\nf 1/1 2/1 3/1\n", None),
+        ("mtllib\nusemtl\nf -4 -3 -2\n", None),
+        ("v 0,0 200,0 0,0\nf 1 2 5\n", None),
+        ("f 1/1 2/1 3/1\n", Some("line 5: a face names texture")),
+        ("f 1//1 2//1 3//1\n", Some("line 5: a face names texture")),
+        (
+            "vt 0 0\nf 1/2 2/3 3/4\n",
+            Some("line 6: a face names texture"),
+        ),
+        ("vt 0 0\nf 1/1 2/1 3/9\n", Some("no texture coordinates")),
+        ("vn 0 0 1\nf 1//1 2//1 3//9\n", None),
+        (
+            "vt 1.#QNAN0 0\nf 1/1 2/1 3/1\n",
+            Some("line 5: what is not"),
+        ),
+        (
+            "vn 1.#QNAN 0 0\nf 1//1 2//1 3//1\n",
+            Some("line 5: what is not"),
+        ),
+        ("f 1 2 3\nv 1 1 1", Some("line 6: no face follows")),
+    ] {
+        let imported = import(&format!("{POINTS}{body}"));
+        imported.assert_bounds([0.0; 3], [100.0, 200.0, 0.0]);
+        assert_near(imported.primitive().normals[2], [0.0, 0.0, 1.0]);
+        warning.inspect(|cause| imported.assert_warns(cause));
+    }
+    let imported = import(&format!("{POINTS}vt 0.5\nf 1/1 2/1 3/1\n"));
+    assert_near(imported.primitive().uv0[0], [0.5, 1.0]);
+}
+
+#[test]
+fn rarer_statements_of_a_material_are_used_or_warned_of() {
+    let folder = Gltf::empty();
+    for (statements, color) in [
+        ("Tf 0.2 0.2 0.2", [0.8, 0.8, 0.8, 0.2]),
+        ("Tf 1 1 1", [0.8, 0.8, 0.8, 1.0]),
+        ("Tf 0 0 0", [0.8, 0.8, 0.8, 1.0]),
+        ("Tf 0.2 0.2 0.2\nd 0.7", [0.8, 0.8, 0.8, 0.7]),
+        ("d -halo 0.5", [0.8, 0.8, 0.8, 0.5]),
+        ("Kd xyz 0.4124 0.2126 0.0193", [1.0, 0.0, 0.0, 1.0]),
+    ] {
+        let found = with_material(&folder, statements).material().base_color;
+        assert_near(found.map(|it| (it * 100.0).round() / 100.0), color);
+    }
+    folder.write("kit/mats/a.png", grey(10));
+    folder.write("kit/mats/b.png", grey(200));
+    let ambient = with_material(&folder, "map_Ka a.png");
+    assert_eq!(
+        first_pixel(&ambient, &ambient.material().base_color_texture)[0],
+        10
+    );
+    for (statements, cause) in [
+        ("Tf 1 0 0", "transmission filter"),
+        ("d -halo 0.5", "halo"),
+        ("Kd spectral oak.rfl", "\"kd\" is ignored"),
+        ("map_Ka a.png\nmap_Kd b.png", "\"map_ka\" is left out"),
+        ("map_Kd -mm 0.5 2 a.png", "-mm is ignored"),
+        (
+            "map_Kd -s 8 8 a.png\nmap_d b.png",
+            "opacity map is placed as",
+        ),
+        (
+            "map_Pr a.png\nmap_Pm -o 0.5 b.png",
+            "metallic map is placed as",
+        ),
+    ] {
+        with_material(&folder, statements).assert_warns(cause);
+    }
+}
+
+#[test]
+fn a_missing_map_does_not_cost_the_one_that_it_is_packed_with() {
+    let folder = Gltf::empty();
+    folder.write("kit/mats/a.png", grey(100));
+    for (maps, pixel, factors) in [
+        (
+            "map_Pr a.png\nmap_Pm gone.png",
+            [255, 100, 255, 255],
+            (1.0, 0.25),
+        ),
+        (
+            "map_Pr gone.png\nmap_Pm a.png",
+            [255, 255, 100, 255],
+            (0.5, 1.0),
+        ),
+    ] {
+        let imported = with_material(&folder, &format!("Pr 0.5\nPm 0.25\n{maps}"));
+        let material = imported.material();
+        assert_eq!(
+            first_pixel(&imported, &material.metallic_roughness_texture),
+            pixel
+        );
+        assert_eq!((material.roughness, material.metallic), factors);
+        imported.assert_warns("gone.png");
+    }
+    let imported = with_material(&folder, "map_Kd gone.png\nmap_d a.png");
+    assert_eq!(
+        first_pixel(&imported, &imported.material().base_color_texture),
+        [255, 255, 255, 100]
+    );
+    imported.assert_warns("gone.png");
 }

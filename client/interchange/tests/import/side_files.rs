@@ -227,3 +227,38 @@ fn two_files_that_match_only_by_case_are_ambiguous() {
     );
     assert_eq!(refusal(&mut gltf, "C:/art/Mesh.bin", None), None);
 }
+
+#[test]
+fn the_folders_of_a_parent_that_lies_in_a_home_are_not_searched() {
+    // The home folder is the whole process's, so the test runs again in one of its own.
+    let Some(home) = std::env::var_os("JARVIG_TEST_HOME") else {
+        let home = Gltf::empty();
+        let name = "side_files::the_folders_of_a_parent_that_lies_in_a_home_are_not_searched";
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", name])
+            .envs(["JARVIG_TEST_HOME", "HOME", "USERPROFILE"].map(|it| (it, home.folder.path())))
+            .output();
+        let report = String::from_utf8(output.unwrap().stdout).unwrap();
+        return assert!(report.contains("1 passed"), "{report}");
+    };
+    let mut gltf = Gltf::triangle();
+    for (parent, uri, is_found) in [
+        ("Documents", "C:/old/photo.bin", false),
+        ("Documents", "C:/old/images/photo.bin", false),
+        ("Documents", "../IMAGES/photo.bin", true),
+        ("Documents/kit", "C:/old/photo.bin", true),
+    ] {
+        let parent = Path::new(&home).join(parent);
+        let write = |name, bytes: &[u8], gltf: &Gltf| {
+            gltf.write(&parent.join(name).to_string_lossy(), bytes)
+        };
+        gltf.json["buffers"][0]["uri"] = uri.into();
+        write("images/photo.bin", &gltf.bin, &gltf);
+        let model = write("models/rock.gltf", gltf.json.to_string().as_bytes(), &gltf);
+        assert_eq!(
+            read_model(&model, Placement::Scene, &[]).is_ok(),
+            is_found,
+            "{uri}"
+        );
+    }
+}

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use ufbx::{ElementType, Mesh, Node, Scene};
 
 use super::Builder;
-use super::geometry::{Placing, Welder};
+use super::geometry::{Placing, UV_SETS, Welder, charge_triangulation};
 use crate::file::FBX_MAGIC;
 use crate::report::{At, Result, quoted, refuse};
 use space::Space;
@@ -39,6 +39,11 @@ pub(super) fn translate(bytes: &[u8], builder: &mut Builder<'_>) -> Result<()> {
     };
     if scene.root_node.children.is_empty() && scene.materials.is_empty() {
         refuse!("it holds no objects");
+    }
+    // So that the refusal does not wait for the meshes before the one that passes the limit.
+    let mut spent = 0;
+    for mesh in &scene.meshes {
+        charge_triangulation(mesh, &mut spent)?;
     }
     material::translate_all(&scene, builder)?;
 
@@ -258,8 +263,8 @@ fn parts(
             "its mesh has no faces, and is skipped",
         ),
         (
-            mesh.uv_sets.len() > 2,
-            "only two sets of texture coordinates are kept",
+            mesh.uv_sets.len() > UV_SETS,
+            "only eight sets of texture coordinates are kept",
         ),
         (
             mesh.color_sets.len() > 1,
@@ -279,7 +284,7 @@ fn parts(
         true => Placing::Rigid(map),
         false => deform::at_rest(node, mesh, map, builder.budget)?,
     };
-    let mut welder = Welder::new(mesh, placing, &[])?;
+    let mut welder = Welder::new(mesh, placing, &[], &place, builder)?;
     let slots = slots.into_iter();
     slots
         .map(|(slot, faces)| Ok((slot, welder.primitive(&faces, builder)?)))

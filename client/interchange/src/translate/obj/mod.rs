@@ -1,7 +1,9 @@
 //! Wavefront OBJ. ufbx reads the numbers as one mesh, and the [outline](outline) divides its faces.
 
+mod lines;
 mod mtl;
 mod outline;
+mod repair;
 mod space;
 
 use std::collections::BTreeMap;
@@ -11,7 +13,7 @@ use glam::{DAffine3, DVec3};
 use serde_json::json;
 
 use super::Builder;
-use super::geometry::{Placing, Welder};
+use super::geometry::{NONE, Placing, Welder, corners};
 use super::load::vector;
 use crate::report::{At, Result, quoted, refuse};
 use outline::Outline;
@@ -21,18 +23,21 @@ pub use space::{LengthUnit, ObjSpace, UpAxis};
 const PLAUSIBLE_SIZE: f64 = 50.0;
 
 pub(super) fn translate(bytes: &[u8], given: ObjSpace, builder: &mut Builder<'_>) -> Result<()> {
-    let mut text = builder.text(bytes, "the file")?;
-    if text.contains('\\') {
-        text = text.replace("\\\r\n", " ").replace("\\\n", " ").into();
-    }
+    let text = lines::joined(builder.text(bytes, "the file")?);
     let outline = Outline::read(&text, builder)?;
-    let options = ufbx::LoadOpts {
+    let options = || ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Obj,
         obj_merge_objects: true,
         obj_merge_groups: true,
         ..Default::default()
     };
-    let scene = builder.load(text.as_bytes(), options)?;
+    let scene = match builder.load(text.as_bytes(), options()) {
+        Err(error) if !error.past_limit => {
+            let repaired = repair::repaired(&text, builder)?;
+            builder.load(repaired.as_bytes(), options())?
+        }
+        loaded => loaded?,
+    };
     let [mesh] = &*scene.meshes else {
         refuse!("it is damaged, and does not parse");
     };
@@ -52,6 +57,7 @@ pub(super) fn translate(bytes: &[u8], given: ObjSpace, builder: &mut Builder<'_>
         }
     }
 
+    warn_of_missing_uvs(mesh, builder);
     let space = given.or(ObjSpace::stated_in(&text));
     if space.unit.is_none() {
         warn_of_size(mesh, builder);
@@ -63,6 +69,8 @@ pub(super) fn translate(bytes: &[u8], given: ObjSpace, builder: &mut Builder<'_>
         mesh,
         Placing::Rigid(DAffine3::from_mat3(space.map())),
         &smoothing,
+        "the file",
+        builder,
     )?;
     let mut shown = Vec::new();
     for (name, parts) in outline.nodes.iter().zip(nodes) {
@@ -85,6 +93,20 @@ pub(super) fn translate(bytes: &[u8], given: ObjSpace, builder: &mut Builder<'_>
     }
     builder.push("scenes", json!({"nodes": shown}));
     Ok(())
+}
+
+/// ufbx takes an index past the end for none.
+fn warn_of_missing_uvs(mesh: &ufbx::Mesh, builder: &mut Builder<'_>) {
+    let is_partial =
+        |indices: &[u32]| indices.contains(&NONE) && indices.iter().any(|&it| it != NONE);
+    let mut faces =
+        (mesh.faces.iter()).filter_map(|&face| mesh.vertex_uv.indices.get(corners(face)));
+    if faces.any(is_partial) {
+        builder.warn(
+            "the file",
+            "some corners of a face have no texture coordinates",
+        );
+    }
 }
 
 fn warn_of_size(mesh: &ufbx::Mesh, builder: &mut Builder<'_>) {

@@ -1,9 +1,10 @@
 //! MTL, the materials of an OBJ file.
 
 use foldhash::{HashMap, HashSet};
-use glam::{DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
-use super::outline::{Outline, name, statement};
+use super::lines::{finite, joined, name, statement};
+use super::outline::Outline;
 use crate::report::{Result, quoted};
 use crate::translate::Builder;
 use crate::translate::images::Image;
@@ -12,6 +13,16 @@ use crate::translate::surface::{Map, Surface};
 /// Far above the largest that exporters write.
 const LIBRARY_BYTES: usize = 64 << 20;
 const LIBRARIES: usize = 1024;
+/// The statements whose numbers are read.
+const VALUES: [&str; 13] = [
+    "ka", "kd", "ke", "tf", "d", "tr", "ns", "pr", "pm", "pc", "ps", "aniso", "illum",
+];
+/// Those that nearly every file has, or that only refine another, and that have no counterpart.
+const UNUSED: [&str; 8] = ["", "newmtl", "ks", "ni", "km", "sharpness", "pcr", "anisor"];
+/// From CIE XYZ to linear sRGB.
+const FROM_XYZ: DMat3 = DMat3::from_cols_array(&[
+    3.2406, -0.9689, 0.0557, -1.5372, 1.8758, -0.2040, -0.4986, 0.0415, 1.0570,
+]);
 
 pub struct Library {
     /// What the paths in it start from: empty, or a folder and a `/`.
@@ -71,7 +82,7 @@ fn paths_in(line: &str) -> Vec<&str> {
 
 fn read_library(path: &str, builder: &mut Builder<'_>) -> Result<Library> {
     let (folder, bytes) = builder.resolver.fetch_materials(path, LIBRARY_BYTES)?;
-    let text = builder.text(&bytes, &quoted(path))?.into_owned();
+    let text = joined(builder.text(&bytes, &quoted(path))?).into_owned();
     Ok(Library { folder, text })
 }
 
@@ -113,7 +124,7 @@ fn read(library: &Library, text: &str, surface: &mut Surface<'_>, mut warn: impl
     // Blender keeps roughness and metallic in older keywords, unless it is asked for the newer.
     let is_blender = library.text.starts_with("# Blender");
     let mut values = HashMap::default();
-    let mut has_metallic_map = false;
+    let (mut has_metallic_map, mut ambient) = (false, None);
     for (keyword, rest) in text.lines().map(statement) {
         let keyword = keyword.to_ascii_lowercase();
         let maps = &mut surface.maps;
@@ -129,22 +140,36 @@ fn read(library: &Library, text: &str, surface: &mut Surface<'_>, mut warn: impl
             "map_refl" if is_blender && !has_metallic_map => &mut maps.metallic,
             "map_ke" => &mut maps.emissive,
             "map_ao" => &mut maps.occlusion,
-            // Exporters repeat the colour here.
-            "map_ka" => continue,
+            "map_ka" => &mut ambient,
             _ if keyword.starts_with("map_") || ["disp", "decal", "refl"].contains(&&*keyword) => {
                 warn(format!("the map {} is left out", quoted(&keyword)));
                 continue;
             }
+            _ if keyword.starts_with('#') || UNUSED.contains(&&*keyword) => continue,
             _ => {
-                values.extend(numbers(rest).map(|it| (keyword, it)));
+                let halo = rest.strip_prefix("-halo");
+                if halo.is_some() {
+                    warn("its halo is left out, so its opacity is even".into());
+                }
+                match value(halo.unwrap_or(rest)).filter(|_| VALUES.contains(&&*keyword)) {
+                    Some(value) => drop(values.insert(keyword, value)),
+                    None => warn(format!("the statement {} is ignored", quoted(&keyword))),
+                }
                 continue;
             }
         };
         has_metallic_map |= keyword == "map_pm";
-        if let Some((map, strength)) = read_map(&library.folder, name(rest)) {
+        if let Some((map, strength)) = read_map(&library.folder, name(rest), &mut warn) {
             *slot = Some(map);
             surface.normal_scale = strength.unwrap_or(surface.normal_scale);
         }
+    }
+
+    // Most exporters repeat the colour map as the ambient one, and some write only that.
+    if let Some(ambient) = ambient
+        && surface.maps.color.get_or_insert(ambient.clone()).image != ambient.image
+    {
+        warn("the map \"map_ka\" is left out".into());
     }
 
     let number = |keyword: &str| values.get(keyword).map(|it| it.x);
@@ -152,9 +177,17 @@ fn read(library: &Library, text: &str, surface: &mut Surface<'_>, mut warn: impl
     surface.emissive = values.get("ke").copied().unwrap_or_default();
     // Some exporters write the opacity as `Tr`, and none means a surface to be invisible by it.
     let transparency = number("tr").filter(|&it| it < 1.0);
-    surface.opacity = number("d")
-        .or(transparency.map(|it| 1.0 - it))
-        .unwrap_or(1.0);
+    let stated = number("d").or(transparency.map(|it| 1.0 - it));
+    // Maya writes its opacity only as `Tf`. To other programs, zero there lets no light through.
+    let filter = values.get("tf").filter(|it| it.max_element() > 0.0);
+    let from_filter = filter.map(|it| it.element_sum() / 3.0);
+    surface.opacity = stated.or(from_filter).unwrap_or(1.0);
+    let is_grey = |filter: &DVec3, grey| filter.abs_diff_eq(DVec3::splat(grey), 0.01);
+    if filter.is_some_and(|it| !is_grey(it, 1.0) && !is_grey(it, surface.opacity)) {
+        warn("the colour of its transmission filter is left out".into());
+    } else if stated.is_none() && filter.is_none() && values.contains_key("tf") {
+        warn("its transmission filter is zero, and it is read as opaque".into());
+    }
     let from_exponent = number("ns").map(|it| 1.0 - (it / 1000.0).clamp(0.0, 1.0).sqrt());
     surface.roughness = number("pr").or(from_exponent).unwrap_or(surface.roughness);
     let reflects = is_blender && matches!(number("illum"), Some(3.0 | 6.0));
@@ -172,8 +205,12 @@ fn read(library: &Library, text: &str, surface: &mut Surface<'_>, mut warn: impl
     }
 }
 
-fn finite(word: &str) -> Option<f64> {
-    word.parse().ok().filter(|it: &f64| it.is_finite())
+/// A number, or a colour in RGB or XYZ.
+fn value(rest: &str) -> Option<DVec3> {
+    match statement(rest) {
+        ("xyz", rest) => Some((FROM_XYZ * numbers(rest)?).max(DVec3::ZERO)),
+        _ => numbers(rest),
+    }
 }
 
 /// Three numbers, or one for all three.
@@ -188,7 +225,11 @@ fn numbers(rest: &str) -> Option<DVec3> {
 }
 
 /// A map's options and its path, which may hold spaces. Also gives its `-bm`.
-fn read_map(folder: &str, mut rest: &str) -> Option<(Map<'static>, Option<f64>)> {
+fn read_map(
+    folder: &str,
+    mut rest: &str,
+    mut warn: impl FnMut(String),
+) -> Option<(Map<'static>, Option<f64>)> {
     let (mut map, mut strength) = (Map::new(Image::new("", &[])), None);
     loop {
         let (option, mut after) = statement(rest);
@@ -212,6 +253,10 @@ fn read_map(folder: &str, mut rest: &str) -> Option<(Map<'static>, Option<f64>)>
             "-s" => map.scale = pair(1.0),
             "-bm" => strength = numbers.first().copied(),
             "-clamp" => map.is_clamped = [statement(after).0 == "on"; 2],
+            "-mm" if numbers == [0.0, 1.0] => {}
+            "-t" if numbers.iter().all(|&it| it == 0.0) => {}
+            "-imfchan" if matches!(statement(after).0, "l" | "m") => {}
+            "-mm" | "-t" | "-imfchan" => warn(format!("a map's option {option} is ignored")),
             _ => {}
         }
         rest = if most == 0 { statement(after).1 } else { after };

@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 use jarvig_protocol::limits;
 
+use super::lines::{name, statement, words};
 use crate::report::{Result, quoted, refuse};
 use crate::translate::Builder;
 
@@ -33,24 +34,6 @@ struct State<'a> {
     group: Option<&'a str>,
     material: Option<&'a str>,
     smoothing: u32,
-}
-
-/// A line's first word, and the rest.
-pub fn statement(line: &str) -> (&str, &str) {
-    let line = line.trim_ascii();
-    let end = line.bytes().position(|it| it.is_ascii_whitespace());
-    let (keyword, rest) = line.split_at(end.unwrap_or(line.len()));
-    (keyword, rest.trim_ascii_start())
-}
-
-/// A name or path without the comment after it. The `#` of `Material #25` starts none.
-pub fn name(rest: &str) -> &str {
-    rest.split(" # ").next().unwrap_or(rest).trim_ascii()
-}
-
-fn words(rest: &str) -> impl Iterator<Item = &str> + Clone {
-    rest.split_ascii_whitespace()
-        .take_while(|word| !word.starts_with('#'))
 }
 
 impl<'a> Outline<'a> {
@@ -160,7 +143,8 @@ fn check_last_line(text: &str) -> Result<()> {
     let form = |corner: &str| (corner.matches('/').count(), corner.ends_with(['/', '-']));
     let corners = words(rest).map(form);
     let is_cut = match keyword {
-        "v" | "vt" | "vn" => true,
+        "v" | "vn" => corners.count() < 3,
+        "vt" => corners.count() == 0,
         "f" => corners.clone().count() < 3 || corners.clone().last() != corners.clone().next(),
         _ => false,
     };

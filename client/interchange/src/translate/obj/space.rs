@@ -81,19 +81,16 @@ impl ObjSpace {
         let lines = text.lines().take(HEADER_LINES);
         let comments = lines.filter_map(|line| line.trim_start().strip_prefix('#'));
         comments.fold(Self::default(), |found, comment| {
-            let comment = comment.to_lowercase();
-            let words = comment.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-            let words = words.map(|word| word.trim_end_matches('.'));
-            let mut words: Vec<_> = words
-                .filter(|word| !["", "axis", "is", "are", "as"].contains(word))
-                .collect();
-            // `in` is a unit only as the last word.
-            let last = words.pop();
-            words.retain(|&word| word != "in");
-            words.extend(last);
+            let comment = spaced(comment);
+            let words = comment.split_whitespace();
+            let words: Vec<_> = words.map(|word| word.trim_end_matches('.')).collect();
+            // 3ds Max names each object in a comment.
+            if words.first() == Some(&"object") {
+                return found;
+            }
             found.or(Self {
-                unit: beside(&words, &["unit", "units"]),
-                up: beside(&words, &["up", "upaxis", "up_axis"]),
+                unit: stated(&words, &["unit", "units"], unit_between),
+                up: stated(&words, &["up"], axis_between),
             })
         })
     }
@@ -109,10 +106,67 @@ impl ObjSpace {
     }
 }
 
-/// The word after or before one of `keys`, if it is a `T`.
-fn beside<T: FromStr>(words: &[&str], keys: &[&str]) -> Option<T> {
-    let at = words.iter().position(|word| keys.contains(word))?;
-    [at + 1, at.wrapping_sub(1)]
-        .into_iter()
-        .find_map(|at| words.get(at)?.parse().ok())
+/// In lower case, with each sign as a word. A hyphen stays within a name such as `Wall-Unit-M`.
+fn spaced(comment: &str) -> String {
+    let mut spaced = String::new();
+    for letter in comment.to_lowercase().chars() {
+        match letter {
+            ':' | '=' => spaced.push_str(" : "),
+            '"' | '\'' | '+' | '#' => spaced.push(' '),
+            '-' | '_' | '.' => spaced.push(letter),
+            _ if letter.is_alphanumeric() || letter.is_whitespace() => spaced.push(letter),
+            _ => spaced.push_str(" , "),
+        }
+    }
+    let joined = ["-axis", "_axis"].iter();
+    let spaced = joined.fold(spaced, |text, word| text.replace(word, " axis"));
+    spaced.replace("upaxis", "up axis").replace("-up", " up")
+}
+
+/// What `read` makes of the words before and after each of `keys`, unless those disagree.
+fn stated<T: PartialEq>(
+    words: &[&str],
+    keys: &[&str],
+    read: fn(&[&str], &[&str]) -> Option<T>,
+) -> Option<T> {
+    let places = (0..words.len()).filter(|&at| keys.contains(&words[at]));
+    let mut values = places.filter_map(|at| read(&words[..at], &words[at + 1..]));
+    let first = values.next()?;
+    values.all(|value| value == first).then_some(first)
+}
+
+/// `cm as units`, `units: cm` or `file units are in cm`, but not `kitchen unit in oak`.
+fn unit_between(before: &[&str], after: &[&str]) -> Option<LengthUnit> {
+    const LEADS: [&str; 9] = [
+        ",", "the", "all", "file", "scene", "model", "length", "linear", "export",
+    ];
+    if let [.., unit, "as"] = before
+        && let Ok(unit) = unit.parse()
+    {
+        return Some(unit);
+    }
+    let is_subject = before.last().is_none_or(|word| LEADS.contains(word));
+    match after {
+        [":", "in"] | [":", "in", ",", ..] => "in".parse().ok(),
+        [":", "in", unit, ..] | [":", unit, ..] => unit.parse().ok(),
+        ["is" | "are", "in", unit, ..] | ["is" | "are" | "in", unit, ..] | [unit, ..] => {
+            unit.parse().ok().filter(|_| is_subject && *unit != "in")
+        }
+        [] => None,
+    }
+}
+
+/// `Z up`, `Z axis is up`, `up: Z` or `up axis Z`, but not `up Z`, as in `Y up Z forward`.
+fn axis_between(before: &[&str], after: &[&str]) -> Option<UpAxis> {
+    let behind = match after {
+        ["axis", ":" | "is", axis, ..] | ["axis" | ":", axis, ..] => axis.parse().ok(),
+        _ => None,
+    };
+    let in_front = match before {
+        // That axis belongs to another key, as in `forward: Y up: Z`.
+        [.., ":" | "axis" | "forward", _] if behind.is_some() => None,
+        [.., axis, "axis", "is"] | [.., axis, "axis" | "is"] | [.., axis] => axis.parse().ok(),
+        [] => None,
+    };
+    in_front.or(behind)
 }
