@@ -1,17 +1,19 @@
 //! The world, or a part of it, to a file.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use jarvig_interchange::{GlbOptions, Scope, blob_of, glb_warnings, write_glb, write_level};
 use jarvig_link::Link;
 use jarvig_protocol::hash::hash128;
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{Content, Refusal, TypeRegistry};
+use jarvig_protocol::{ComponentData, Content, Refusal, TypeRegistry};
 
 use super::{Error, Phase, Progress, Watch, drop_events, watch_file};
 
@@ -115,10 +117,23 @@ impl<'a> Export<'a> {
 
     /// Equal for exports that would write the same file.
     pub fn digest(&self) -> u128 {
-        let entities = self.content.entities.chunks(1024);
-        entities.fold(hash128(0, &self.content.assets), |all, some| {
-            hash128(0, &(all, some))
-        })
+        let Content { assets, entities } = &self.content;
+        // A GLB has only the assets that its entities need.
+        let by_uuid: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, asset)).collect();
+        let components = entities.iter().flat_map(|entity| &entity.components);
+        let mut pending = Vec::from_iter(components.flat_map(ComponentData::assets));
+        let always =
+            (assets.iter()).filter(|it| self.glb.is_none() || !it.content.kind().is_content());
+        pending.extend(always.map(|asset| asset.uuid));
+        let mut used = BTreeMap::new();
+        while let Some(uuid) = pending.pop() {
+            if let Some(asset) = by_uuid.get(&uuid)
+                && used.insert(uuid, asset).is_none()
+            {
+                pending.extend(asset.needs());
+            }
+        }
+        (entities.chunks(1024)).fold(hash128(0, &used), |all, some| hash128(0, &(all, some)))
     }
 
     pub fn write(mut self, link: &Link, mut watch: impl Watch) -> Result<Exported, Error> {

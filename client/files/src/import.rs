@@ -7,26 +7,23 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use jarvig_interchange::{
-    HeightmapScale, ImageSet, Imports, ObjSpace, PreviousImport, ReimportMode, is_from_images,
-    is_heightmap, is_our_glb, read_images,
+    HeightmapScale, ImageSet, Imports, ObjSpace, ReimportMode, is_from_images, is_heightmap,
+    read_images,
 };
 use jarvig_link::Link;
-use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{Asset, AssetKind, AssetUuid, BlobHash, Command, EntityReport, EntityUuid};
+use jarvig_protocol::{Asset, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
-use super::changed::Changed;
-use super::folders::content_folder;
+use super::changed::Pass;
+use super::found::{Found, models_at};
 use super::images::{ImageUse, texture_sets};
-use super::skipped::{files_at, skipped};
+use super::sky::set_sky;
 use super::steps::Steps;
 use super::terrains::read_terrain;
-use super::twins::take_twins;
-use super::users::{component, instances, lineage, read, showing};
+use super::users::root_of;
 use super::{
     Error, Phase, Progress, Watch, apply, apply_as, corrections, label, upload, watch_file,
 };
@@ -43,9 +40,6 @@ pub struct ImportOptions {
     pub roots: Vec<PathBuf>,
     /// Whether several models only fill the library, and all the files land as one step.
     pub gathers_several: bool,
-    /// The paths that have changed, if only the files that they can affect are to be imported.
-    /// Nothing is reported of the others.
-    pub only: Option<Vec<PathBuf>>,
 }
 
 /// Whether an instance of a model is placed.
@@ -54,8 +48,6 @@ pub enum Place {
     /// Unless the world shows the model already.
     #[default]
     IfAbsent,
-    /// Unless the world has had the model before, so that what a designer took out stays out.
-    IfNew,
     Always,
     Never,
 }
@@ -87,6 +79,17 @@ pub fn import(
     link: &mut Link,
     paths: &[PathBuf],
     options: ImportOptions,
+    watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+    report: impl FnMut(&Path, Result<Imported, String>),
+) -> Result<(), Error> {
+    import_pass(link, paths, (options, None), watch, report)
+}
+
+/// Likewise, or one pass of a watch.
+pub(super) fn import_pass(
+    link: &mut Link,
+    paths: &[PathBuf],
+    (options, pass): (ImportOptions, Option<&Pass>),
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
@@ -95,7 +98,7 @@ pub fn import(
     let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
     let mut skips = HashMap::new();
     let find = |path: &PathBuf| {
-        let (files, lines) = models_at(path, &options, chosen, paths.len() == 1);
+        let (files, lines) = models_at(path, (&options.roots, pass), chosen, paths.len() == 1);
         skips.extend(files.last().map(|(job, _)| (job.file.clone(), lines)));
         files
     };
@@ -124,15 +127,15 @@ pub fn import(
     };
     // The files that have not changed keep their claim to their earlier imports.
     let mut imports = Imports::new(assets, models(&files).iter().map(|job| job.file.as_path()));
-    if let Some(changed) = options.only.as_deref().map(Changed::new) {
-        // An export that is kept up to date in the same folder would feed on itself.
-        files.retain(|(job, _)| changed.affects(&job.file) && !is_our_glb(&job.file));
+    let count = models(&files).len();
+    let gathers = options.gathers_several && (count > 1 || count == 0 && sets.len() > 1);
+    if let Some(changed) = pass.and_then(|pass| pass.changed.as_ref()) {
+        files.retain(|(job, _)| changed.affects(&job.file));
     }
     let jobs = models(&files);
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();
     }
-    let gathers = options.gathers_several && (jobs.len() > 1 || jobs.is_empty() && sets.len() > 1);
     let needs_nodes = options.place != Place::Never && !gathers;
     let world = imports.destination().clone();
     let mut importer = Importer {
@@ -155,6 +158,7 @@ pub fn import(
         steps: Steps::default(),
         is_deferred: false,
         options,
+        pass,
         gathered: gathers.then(Vec::new),
     };
     let mut waiting = Vec::new();
@@ -207,54 +211,10 @@ fn report_answered(
     }
 }
 
-/// A file, with why it cannot be imported, if that is known already.
-type Found = (Job, Result<(), String>);
-
-/// The files at `path`, and the lines that name what is skipped there.
-fn models_at(
-    path: &Path,
-    options: &ImportOptions,
-    chosen: Option<ImageUse>,
-    is_alone: bool,
-) -> (Vec<Found>, Vec<String>) {
-    let given = &options.roots;
-    let folder = path.is_dir().then(|| path.to_owned());
-    let roots = folder.iter().chain(given);
-    let roots: Arc<[_]> = roots.filter_map(|root| root.canonicalize().ok()).collect();
-    let job = |file: PathBuf| Job {
-        folder: content_folder(&file, path, is_alone, given),
-        file,
-        roots: roots.clone(),
-    };
-    // A folder from a stranger may hold a link to someone's own models.
-    let check = |file: &Path| match folder.as_ref().and_then(|_| file.canonicalize().ok()) {
-        Some(real) if !roots.iter().any(|root| real.starts_with(root)) => Err(
-            "a link leads from it out of the imported folder, so it is not read; \
-             `import --root DIR` allows the files in DIR"
-                .to_owned(),
-        ),
-        _ => Ok(()),
-    };
-    let mut files = match files_at(path, chosen) {
-        Ok(files) => files,
-        Err(error) => return (vec![(job(path.into()), Err(error.to_string()))], Vec::new()),
-    };
-    let twins = take_twins(path, &mut files);
-    let lines = match folder.is_some() && options.only.is_none() {
-        true => skipped(path, &files, &twins),
-        false => Vec::new(),
-    };
-    if files.is_empty() {
-        let cause = "the folder holds no glTF, FBX or OBJ file, and no image";
-        return (vec![(job(path.into()), Err(cause.into()))], lines);
-    }
-    let files = files.iter().map(|file| (job(file.clone()), check(file)));
-    (files.collect(), lines)
-}
-
 struct Importer<'a> {
     link: &'a mut Link,
     options: ImportOptions,
+    pass: Option<&'a Pass>,
     ahead: Ahead,
     imports: Imports,
     /// The world's assets that came from images.
@@ -274,6 +234,11 @@ struct Importer<'a> {
 }
 
 impl Importer<'_> {
+    /// Whether a watch has imported the file before. What a designer has taken out since stays out.
+    fn is_known(&self, file: &Path) -> bool {
+        self.pass.is_some_and(|pass| pass.known.contains(file))
+    }
+
     fn import(&mut self, job: &Job, mut watch: impl Watch) -> Result<Imported, Error> {
         let (file, versions) = (&*job.file, self.options.versions);
         let place = match self.gathered {
@@ -310,7 +275,7 @@ impl Importer<'_> {
         let (mut existing_root, mut followers) = (None, Vec::new());
         if let Some(earlier) = &revision.earlier {
             self.steps.send(self.link)?;
-            if matches!(place, Place::IfAbsent | Place::IfNew) {
+            if place == Place::IfAbsent {
                 existing_root = root_of(self.link, earlier)?;
             }
             // The world shows it as plain entities, which have no use for a prefab.
@@ -324,11 +289,7 @@ impl Importer<'_> {
         // The prefab may take some of those entities away, so it comes after them.
         commands.extend(followers.into_iter().chain(changes.unwrap_or_default()));
         let (verb, effect) = effect_of(revision.earlier.is_some(), &commands);
-        let placed = match place {
-            Place::Never => false,
-            Place::IfNew => revision.earlier.is_none(),
-            Place::IfAbsent | Place::Always => existing_root.is_none(),
-        };
+        let placed = existing_root.is_none() && place != Place::Never && !self.is_known(file);
         // An earlier file may have brought the same.
         let mut definitions = model.definitions;
         definitions.retain(|command| !self.definitions.contains(command));
@@ -433,6 +394,11 @@ impl Importer<'_> {
 
     fn import_heightmap(&mut self, file: &Path, mut watch: impl Watch) -> Result<Imported, Error> {
         let (mut model, is_version) = read_terrain(self.link, file, &self.options, &self.terrains)?;
+        if !is_version && self.is_known(file) {
+            return Err(Error::file(
+                "its terrain has been deleted, so nothing is updated",
+            ));
+        }
         watch(Phase::Applying, 0, 0)?;
         let (verb, effect) = effect_of(is_version, &model.commands);
         (model.warnings).extend(self.land(verb, file, model.commands)?);
@@ -457,24 +423,6 @@ fn effect_of(is_version: bool, commands: &[Command]) -> (&'static str, Effect) {
     }
 }
 
-/// The entity that holds an earlier import, or else the outermost around a piece of it.
-fn root_of(link: &mut Link, earlier: &PreviousImport) -> Result<Option<EntityUuid>, Error> {
-    if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
-        return Ok(Some(root.details.uuid));
-    }
-    if let Some(&root) = instances(link, &earlier.prefabs, 1)?.first() {
-        return Ok(Some(root));
-    }
-    let Some(&piece) = showing(link, &earlier.meshes, 1)?.first() else {
-        return Ok(None);
-    };
-    let lineage = lineage(link, piece)?;
-    let is_root =
-        |entity: &&EntityReport| entity.class.is_none() && entity.details.name == earlier.root_name;
-    let root = lineage.iter().find(is_root).or(lineage.last());
-    Ok(root.map(|root| root.details.uuid))
-}
-
 fn unplaced_meshes(commands: &[Command]) -> Option<String> {
     let mut names = commands.iter().filter_map(|command| match command {
         Command::CreateAsset(asset) if asset.content.kind() == AssetKind::Mesh => Some(&asset.name),
@@ -488,40 +436,4 @@ fn unplaced_meshes(commands: &[Command]) -> Option<String> {
     Some(format!(
         "mesh \"{first}\"{more}: new in this version, so added to the assets and not placed"
     ))
-}
-
-/// Our own export brings its sky to a world that holds nothing else, and leaves any other its own.
-fn set_sky(
-    link: &mut Link,
-    sky: &Environment,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Command>, Error> {
-    let settings = link.reports(Query::Settings)?.pop();
-    if settings
-        .as_ref()
-        .and_then(|it| component(&it.details))
-        .as_ref()
-        == Some(sky)
-    {
-        return Ok(Vec::new());
-    }
-    let target = match settings.filter(|settings| settings.locked_by.is_none()) {
-        Some(settings) if link.status()?.entity_count == 1 => settings.details.uuid,
-        _ => {
-            let warning = "the scene: its environment is left out, as this world has its own";
-            warnings.push(warning.into());
-            return Ok(Vec::new());
-        }
-    };
-    let info = registry().get(Environment::TYPE);
-    let fields = info.into_iter().flat_map(|info| &info.fields);
-    let set = |field| {
-        Some(Command::SetProperty {
-            target,
-            component: Environment::TYPE,
-            field,
-            value: sky.get(field)?,
-        })
-    };
-    Ok(fields.filter_map(|field| set(field.id)).collect())
 }

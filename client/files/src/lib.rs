@@ -8,15 +8,18 @@ mod changed;
 mod corrections;
 mod export;
 mod folders;
+mod found;
 mod images;
 mod import;
 mod level;
 mod mentions;
 mod skipped;
+mod sky;
 mod steps;
 mod terrains;
 mod twins;
 mod users;
+mod watcher;
 mod watching;
 
 use std::fmt;

@@ -36,8 +36,12 @@ pub(super) fn files_at(path: &Path, chosen: Option<ImageUse>) -> io::Result<Vec<
 }
 
 /// A line for each kind of art in a folder that is neither `taken` nor named by a file that is.
-/// `twins` are the models that are taken in another format.
-pub(super) fn skipped(folder: &Path, taken: &[PathBuf], twins: &[PathBuf]) -> Vec<String> {
+/// `passed_over` are models that could be read, each list with why it is not.
+pub(super) fn skipped(
+    folder: &Path,
+    taken: &[PathBuf],
+    passed_over: [(&[PathBuf], &str); 2],
+) -> Vec<String> {
     let mut formats = BTreeMap::<_, Vec<_>>::new();
     for file in find_unsupported_models(folder).unwrap_or_default() {
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
@@ -47,19 +51,21 @@ pub(super) fn skipped(folder: &Path, taken: &[PathBuf], twins: &[PathBuf]) -> Ve
         let kind = format!(".{} file", extension.display());
         line(folder, files, &kind, ", since that format is not read")
     }));
-    lines.extend(line(
-        folder,
-        twins,
-        "model",
-        " that the folder has in a better format too",
-    ));
+    lines.extend(
+        passed_over
+            .iter()
+            .filter_map(|(files, why)| line(folder, files, "model", why)),
+    );
 
     let (all, is_taken) = (visible_files(folder), HashSet::from_iter(taken));
     let is_loose = |file: &&PathBuf| is_heightmap(file) && !is_taken.contains(file);
     let mut loose = Vec::from_iter(all.iter().filter(is_loose).cloned());
     if !loose.is_empty() {
         let libraries = all.iter().filter(|file| has_extension(file, &["mtl"]));
-        let models = taken.iter().chain(twins).filter(|file| !is_heightmap(file));
+        let models = taken
+            .iter()
+            .chain(passed_over.iter().flat_map(|it| it.0))
+            .filter(|file| !is_heightmap(file));
         let mut mentions = Mentions::default();
         models.chain(libraries).for_each(|file| mentions.read(file));
         loose.retain(|file| is_raw_heightmap(file) || !mentions.has_image(file));

@@ -35,7 +35,7 @@ pub(super) fn read_terrain(
             let cause = "a heightmap becomes a terrain, which is no asset for the library";
             return Err(Error::file(cause));
         }
-        (None, Place::IfAbsent | Place::IfNew) => (heightmap.create(None, scale), false),
+        (None, Place::IfAbsent) => (heightmap.create(None, scale), false),
         (Some(earlier), _) => {
             // Only this read has the heights, paint and holes.
             let tree = trees(link, &[earlier.uuid])?;

@@ -1,5 +1,6 @@
 //! Asking the server about the entities that an import concerns. An import has no replica.
 
+use jarvig_interchange::PreviousImport;
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::components::Described;
 use jarvig_protocol::wire::Query;
@@ -62,4 +63,25 @@ fn in_pages<Id: Clone, T>(ids: &[Id], mut ask: impl FnMut(Vec<Id>) -> Found<T>) 
         found.extend(ask(page.to_vec())?);
     }
     Ok(found)
+}
+
+/// The entity that holds an earlier import, or else the outermost around a piece of it.
+pub(super) fn root_of(
+    link: &mut Link,
+    earlier: &PreviousImport,
+) -> Result<Option<EntityUuid>, LinkError> {
+    if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
+        return Ok(Some(root.details.uuid));
+    }
+    if let Some(&root) = instances(link, &earlier.prefabs, 1)?.first() {
+        return Ok(Some(root));
+    }
+    let Some(&piece) = showing(link, &earlier.meshes, 1)?.first() else {
+        return Ok(None);
+    };
+    let lineage = lineage(link, piece)?;
+    let is_root =
+        |entity: &&EntityReport| entity.class.is_none() && entity.details.name == earlier.root_name;
+    let root = lineage.iter().find(is_root).or(lineage.last());
+    Ok(root.map(|root| root.details.uuid))
 }

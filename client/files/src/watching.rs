@@ -1,27 +1,26 @@
 //! Exporting whenever the world changes, and importing whenever files do. Each goes on until it is
 //! cancelled or the server refuses the link, and waits out any outage.
 
-use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
+use jarvig_interchange::find_unsupported_models;
 use jarvig_link::{Event, Link, LinkState};
-use notify::{EventKind, RecursiveMode, Watcher};
 
+use super::changed::{Changed, Pass};
 use super::export::{Export, ExportOptions, Exported};
-use super::import::{Effect, ImportOptions, Imported, Place, import};
+use super::import::{Effect, ImportOptions, Imported, import_pass};
+use super::watcher::Folders;
 use super::{Error, Phase, Progress, Watch, watch_file};
 
 /// How often it looks whether it is cancelled.
 const TICK: Duration = Duration::from_millis(50);
 /// An export waits this long after a change, for those that come with it.
 const GATHERING: Duration = Duration::from_millis(100);
-/// A file counts as saved once nothing in the folders has changed for this long.
-const QUIET: Duration = Duration::from_millis(300);
 /// After a failure, such as a file that an engine holds open.
 const RETRY: Duration = Duration::from_secs(2);
 
@@ -77,76 +76,64 @@ pub fn export_on_change(
 pub fn import_on_change(
     link: &mut Link,
     paths: &[PathBuf],
-    mut options: ImportOptions,
+    options: ImportOptions,
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<Infallible, Error> {
-    let (sender, events) = mpsc::channel();
-    let cannot_watch = |cause| Error::File(format!("cannot watch for changes: {cause}"));
-    let mut watcher = notify::recommended_watcher(sender).map_err(cannot_watch)?;
-    for (folder, mode) in folders_of(paths, &options.roots) {
-        watcher.watch(&folder, mode).map_err(cannot_watch)?;
-    }
-    import(link, paths, options.clone(), &mut watch, &mut report)?;
-    if options.place != Place::Never {
-        options.place = Place::IfNew;
-    }
+    let mut folders = Folders::watch(paths, &options.roots)?;
     let first = paths.first().map_or(Path::new(""), PathBuf::as_path);
-    let (mut changed, mut last_change) = (BTreeSet::new(), Instant::now());
+    let unread = || {
+        let folders = paths.iter().filter(|path| path.is_dir());
+        HashSet::<PathBuf>::from_iter(folders.flat_map(|it| find_unsupported_models(it)).flatten())
+    };
+    let (mut pass, mut changed, mut skipped) = (Pass::default(), Vec::new(), unread());
     loop {
-        wait(link, TICK, &mut watch_file(first, 0, 1, &mut watch))?;
-        for event in events.try_iter() {
-            match event {
-                Ok(event) if matches!(event.kind, EventKind::Access(_)) => continue,
-                Ok(event) if !event.need_rescan() => changed.extend(event.paths),
-                // Some changes were lost.
-                _ => changed.extend(paths.iter().cloned()),
-            }
-            last_change = Instant::now();
-        }
-        if changed.is_empty() || last_change.elapsed() < QUIET || !is_online(link) {
-            continue;
-        }
-        changed.retain(|path| path.exists());
-        options.only = Some(changed.iter().cloned().collect());
+        let (is_first, mut landed) = (pass.changed.is_none(), Vec::new());
         let news = |file: &Path, result: Result<Imported, _>| {
-            if !result
-                .as_ref()
-                .is_ok_and(|it| it.effect == Effect::Unchanged)
+            landed.extend(result.is_ok().then(|| file.to_owned()));
+            if is_first
+                || !result
+                    .as_ref()
+                    .is_ok_and(|it| it.effect == Effect::Unchanged)
             {
                 report(file, result);
             }
         };
-        match (!changed.is_empty()).then(|| import(link, paths, options.clone(), &mut watch, news))
-        {
-            Some(Err(Error::Link(error))) if error.is_transient() => continue,
-            Some(Err(Error::File(cause))) => report(first, Err(cause)),
-            Some(Err(error)) => return Err(error),
-            _ => {}
+        match import_pass(
+            link,
+            paths,
+            (options.clone(), Some(&pass)),
+            &mut watch,
+            news,
+        ) {
+            Ok(()) => changed.clear(),
+            Err(Error::File(cause)) if !is_first => {
+                changed.clear();
+                report(first, Err(cause));
+            }
+            // It is tried again once the server is back.
+            Err(Error::Link(error)) if !is_first && error.is_transient() => {}
+            Err(error) => return Err(error),
         }
-        changed.clear();
+        pass.known.extend(landed);
+        for file in unread()
+            .into_iter()
+            .filter(|file| skipped.insert(file.clone()))
+        {
+            report(
+                &file,
+                Err("its format is not read, so it is skipped".into()),
+            );
+        }
+        loop {
+            wait(link, TICK, &mut watch_file(first, 0, 1, &mut watch))?;
+            changed.extend(folders.take_saved());
+            if !changed.is_empty() && is_online(link) {
+                break;
+            }
+        }
+        pass.changed = Some(Changed::new(&changed));
     }
-}
-
-/// The folders in which a change can matter. A file is often replaced by another, so it is watched
-/// through its folder, and with the folders there in which its textures usually are.
-fn folders_of(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeSet<(PathBuf, RecursiveMode)> {
-    let mut folders = BTreeSet::new();
-    for path in paths.iter().chain(roots) {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-        let Some(folder) = path.parent().filter(|_| path.is_file()) else {
-            folders.insert((path, RecursiveMode::Recursive));
-            continue;
-        };
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        let for_textures = entries.map(|entry| entry.path()).filter(|path| {
-            let name = path.file_name().unwrap_or_default().display().to_string();
-            path.is_dir() && name.to_lowercase().starts_with("tex")
-        });
-        folders.extend(for_textures.map(|path| (path, RecursiveMode::Recursive)));
-        folders.insert((folder.into(), RecursiveMode::NonRecursive));
-    }
-    folders
 }
 
 fn can_pass(error: &Error) -> bool {

@@ -114,7 +114,6 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         images: arguments.images,
         roots: arguments.roots,
         gathers_several: false,
-        only: None,
     };
     let each = |file: &Path, result: Result<Imported, String>| {
         match result {

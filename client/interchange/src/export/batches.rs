@@ -1,6 +1,7 @@
 //! Merging what never moves into a few meshes, with a primitive for each material.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::io;
 use std::rc::Rc;
 
@@ -19,9 +20,13 @@ use super::layout::Layout;
 use super::meshes::{Drawing, Geometry};
 use super::nodes::mark_shadowless;
 use super::{CollisionFormat, Exporter, Finish, read};
+use crate::reimport::mesh_extras;
+use crate::report::quoted;
+use crate::vector::axis_lengths;
 
 /// The side of the cubes that each have their own meshes, in metres, so that f32 holds every vertex.
 const CELL: f64 = 1024.0;
+const MANY_HULLS: usize = 4000;
 
 /// Which entities are merged, and which keep a node.
 #[derive(Default)]
@@ -123,6 +128,11 @@ impl Exporter<'_> {
         let Some(geometry) = self.geometry_of(drawing)?.filter(|_| drawing.is_visible()) else {
             return Ok(None);
         };
+        if let Drawing::Mesh(renderer) = drawing
+            && !mesh_extras(self.asset(renderer.mesh)?).is_empty()
+        {
+            return Ok(None);
+        }
         // An engine sorts what blends by its node.
         for material in self.materials_of(drawing)? {
             if let AssetContent::Material(fields) = &self.asset(material)?.content
@@ -166,7 +176,7 @@ impl Exporter<'_> {
             let member = (&*entities[index].name, drawing, layout.world(index));
             batches.entry(batch).or_default().push(member);
         }
-        let mut nodes = Vec::new();
+        let (mut nodes, mut known_hulls) = (Vec::new(), HashMap::default());
         for (batch, members) in batches {
             let origin = DVec3::from(batch.cell.map(|axis| axis as f64)) * CELL;
             let mut node = self.batch_node(&batch, origin)?;
@@ -182,8 +192,18 @@ impl Exporter<'_> {
                 for (part, material) in parts.zip(self.materials_of(drawing)?) {
                     append(joined.entry(material).or_default(), part, &map);
                 }
-                if self.options.collision == CollisionFormat::Ucx {
-                    let mut own = self.hulls(name, (collider.as_ref(), world), Some(drawing))?;
+                if self.options.collision == CollisionFormat::Ucx && !batch.is_intangible {
+                    // Hulls are in their mesh's frame, and about as good at a like scale.
+                    let size = axis_lengths(world.matrix3)
+                        .map(f64::log2)
+                        .round()
+                        .as_ivec3();
+                    let mut own = match known_hulls.entry((self.geometry_of(drawing)?, size)) {
+                        Entry::Occupied(known) => Vec::clone(known.get()),
+                        Entry::Vacant(new) => new
+                            .insert(self.hulls(name, (None, world), Some(drawing))?)
+                            .clone(),
+                    };
                     (own.iter_mut().flatten()).for_each(|at| *at = map.transform_point3(*at));
                     hulls.extend(own);
                 }
@@ -194,6 +214,11 @@ impl Exporter<'_> {
                 continue;
             };
             node.mesh = Some(mesh.index);
+            if hulls.len() > MANY_HULLS {
+                let cause =
+                    "merged, it has thousands of UCX_ meshes, which Unreal is slow to import";
+                self.warnings.add(quoted(&node.name), cause);
+            }
             self.push_hulls(&mut node, hulls)?;
             let solid = (collider.as_ref(), &DAffine3::IDENTITY);
             self.add_collision(&mut node, solid, &[Shown { drawing, mesh }])?;
@@ -205,7 +230,7 @@ impl Exporter<'_> {
         Ok(nodes)
     }
 
-    fn batch_node(&self, batch: &Batch, origin: DVec3) -> io::Result<Node> {
+    fn batch_node(&mut self, batch: &Batch, origin: DVec3) -> io::Result<Node> {
         let [x, y, z] = batch.cell;
         let layer = (batch.layer != layers::DEFAULT).then(|| self.asset(batch.layer));
         let words = [
@@ -215,7 +240,10 @@ impl Exporter<'_> {
             batch.is_intangible.then(|| "intangible".into()),
             batch.is_shadowless.then(|| "shadowless".into()),
         ];
-        let mut node = Node::named(Vec::from_iter(words.into_iter().flatten()).join(" "));
+        let mut node = Node::named(
+            self.names
+                .fresh(Vec::from_iter(words.into_iter().flatten()).join(" ")),
+        );
         node.translation = (origin != DVec3::ZERO).then_some(origin.into());
         if batch.is_shadowless {
             mark_shadowless(&mut node);

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::collider::SizedShape;
@@ -68,13 +69,15 @@ pub fn corners(shape: SizedShape) -> Vec<DVec3> {
 /// The convex hull of some points, as a primitive. `None` if they span no surface.
 pub fn hull(points: &[DVec3]) -> Option<Primitive> {
     let points = Vec::from_iter(points.iter().map(|point| point.as_vec3().to_array()));
-    let mut hull = Primitive::default();
+    let (mut hull, mut indices) = (Primitive::default(), HashMap::default());
     for corner in jarvig_motion::convex_hull(&points)?.into_flattened() {
         let corner = corner.as_vec3().to_array();
-        let known = hull.positions.iter().position(|known| *known == corner);
-        hull.indices
-            .push(known.unwrap_or(hull.positions.len()) as u32);
-        hull.positions.extend(known.is_none().then_some(corner));
+        let add = || {
+            hull.positions.push(corner);
+            hull.positions.len() as u32 - 1
+        };
+        let index = *indices.entry(corner.map(f32::to_bits)).or_insert_with(add);
+        hull.indices.push(index);
     }
     Some(hull)
 }

@@ -18,6 +18,7 @@ use super::glb::Node;
 use super::meshes::Drawing;
 use super::{CollisionFormat, Exporter, Key};
 use crate::report::quoted;
+use crate::scene::without_hull_prefix;
 use crate::vector::axis_lengths;
 
 /// The most hulls for a mesh, and for all of a terrain.
@@ -41,6 +42,20 @@ impl Names {
             Some(2..) => format!("{name}-{}", &uuid.to_string()[24..]),
             _ => name.into(),
         }
+    }
+
+    /// For a node that is no entity: this name, with a number if another node has it.
+    pub fn fresh(&mut self, wanted: String) -> String {
+        if self.0.is_empty() {
+            return wanted;
+        }
+        let (mut name, mut number) = (wanted.clone(), 1);
+        while self.0.contains_key(&name) {
+            number += 1;
+            name = format!("{wanted} {number}");
+        }
+        self.0.insert(name.clone(), 1);
+        name
     }
 
     /// Unreal would give `UCX_Wall_01` to a node `Wall_01`, before `Wall`.
@@ -96,7 +111,9 @@ impl Exporter<'_> {
         }
         let source = hidden.map(|it| it.mesh.index);
         let key = Key::Proxy(hash128(0, &(collider.shape as u8, collider.size, source)));
-        let mut proxy = Node::for_collision(format!("{} collider", node.name));
+        // An imported hull has kept its name, by which Unreal would take this for one too.
+        let name = without_hull_prefix(&node.name).unwrap_or(&node.name);
+        let mut proxy = Node::for_collision(self.names.fresh(format!("{name} collider")));
         proxy.mesh = self.written.get(&key).copied();
         if proxy.mesh.is_none() {
             let hulls = self.hulls(&node.name, solid, hidden.map(|it| &it.drawing))?;

@@ -1,6 +1,6 @@
 //! Colliders from the ways in which other programs say what is solid.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Collider, ColliderShape};
 use serde_json::Value;
 
@@ -10,37 +10,36 @@ use crate::report::{Warnings, quoted};
 /// Unreal's, for a convex hull, a box, a sphere and a capsule. Each mesh has that shape itself.
 const HULL_PREFIXES: [&str; 4] = ["UCX_", "UBX_", "USP_", "UCP_"];
 
-/// The names of the nodes that hulls may stand for.
-pub struct Hulls<'a>(HashSet<&'a str>);
+/// The shape of each hull, and of each node that has one, by their names.
+pub struct Hulls<'a>(HashMap<&'a str, ColliderShape>);
 
 impl<'a> Hulls<'a> {
+    /// A hull stops a pawn, in place of the mesh that it is named after. Without one it is no hull.
     pub fn among(nodes: impl Iterator<Item = &'a Node> + Clone) -> Self {
-        let mut owners = nodes.clone().filter_map(owner_of).peekable();
-        if owners.peek().is_none() {
-            return Self(HashSet::default());
+        let names = nodes.filter_map(|node| node.mesh.and(node.name.get()));
+        let hulls = names
+            .clone()
+            .filter_map(|name| Some((name, without_hull_prefix(name)?)));
+        let (hulls, mut shapes) = (Vec::from_iter(hulls), HashMap::default());
+        let names: HashSet<_> = names.filter(|_| !hulls.is_empty()).collect();
+        for (hull, rest) in hulls {
+            // One of several ends in `_01` or the like.
+            let owners = [Some(rest), rest.rsplit_once('_').map(|(owner, _)| owner)];
+            if let Some(owner) = owners.into_iter().flatten().find(|it| names.contains(it)) {
+                shapes.insert(hull, ColliderShape::Convex);
+                shapes.entry(owner).or_insert(ColliderShape::None);
+            }
         }
-        let drawn = nodes.filter(|node| node.mesh.is_some());
-        let names: HashSet<_> = drawn.filter_map(|node| node.name.get()).collect();
-        // One of several ends in `_01` or the like.
-        let without_number = |name: &'a str| match name.rsplit_once('_') {
-            Some((owner, _)) if !names.contains(name) => owner,
-            _ => name,
-        };
-        Self(owners.map(without_number).collect())
+        Self(shapes)
     }
 
-    /// A hull stops a pawn, in place of the mesh that it is named after.
     pub fn shape_of(&self, node: &Node) -> Option<ColliderShape> {
-        match (owner_of(node), node.mesh.and(node.name.get())) {
-            (Some(_), _) => Some(ColliderShape::Convex),
-            (None, name) => self.0.contains(name?).then_some(ColliderShape::None),
-        }
+        self.0.get(node.mesh.and(node.name.get())?).copied()
     }
 }
 
-/// What follows the prefix of a hull's name.
-fn owner_of(node: &Node) -> Option<&str> {
-    let name = node.mesh.and(node.name.get())?;
+/// What follows the prefix, if a name starts as a hull's does.
+pub fn without_hull_prefix(name: &str) -> Option<&str> {
     (HULL_PREFIXES.iter()).find_map(|prefix| name.strip_prefix(prefix))
 }
 

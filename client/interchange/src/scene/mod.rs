@@ -20,6 +20,7 @@ use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, Result, Warnings, refuse};
 use collision::Hulls;
+pub(crate) use collision::without_hull_prefix;
 pub(crate) use instances::Instances;
 use transform::NodePose;
 pub(crate) use transform::placeable;
@@ -111,7 +112,9 @@ impl Scene {
             output.warnings.add("meshes", cause);
         }
         output.take_definitions(json);
-        let hulls = Hulls::among(self.shown.iter().map(|visit| &json.nodes[visit.node]));
+        // Our own export says what is solid in other ways.
+        let foreign = self.shown.iter().filter(|_| !json.asset.is_our_export());
+        let hulls = Hulls::among(foreign.map(|visit| &json.nodes[visit.node]));
         let identity = || Transform::default().to_data();
         let model_name = output.model_name.clone();
         let components = [identity()].into_iter().chain(root_extras(json, output));

@@ -194,8 +194,9 @@ fn another_programs_bodies_and_hulls_become_colliders() {
         {"name": "Barrel", "extensions": {"OMI_physics_body": {"motion": {"type": "dynamic"}}}},
         {"name": "SM_Wall", "mesh": 0},
         {"name": "UCX_SM_Wall_01", "mesh": 1},
+        {"name": "USP_45", "mesh": 0},
     ]);
-    json["scenes"] = json!([{"nodes": Vec::from_iter(0..10)}]);
+    json["scenes"] = json!([{"nodes": Vec::from_iter(0..11)}]);
     let server = Server::with_template("empty");
     let warnings =
         server.json(&["import", &write(server.scratch(), "kit.glb", (json, bin))])["warnings"]
@@ -219,8 +220,11 @@ fn another_programs_bodies_and_hulls_become_colliders() {
     for (name, is_visible) in [
         ("Clip", false),
         ("SM_Wall", true),
+        ("USP_45", true),
         ("UCX_SM_Wall_01", false),
     ] {
         assert_eq!(components(name)["MeshRenderer"]["visible"], is_visible);
     }
+    let for_unreal = export(&server, &["--collision", "ucx"]).0;
+    assert!(names(&for_unreal).contains(&"UCX_SM_Wall_01 collider_00"));
 }

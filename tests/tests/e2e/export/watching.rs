@@ -65,6 +65,8 @@ fn an_export_follows_the_world_through_a_failure_and_a_restart() {
     written(&["One"]);
     // These change nothing in the file, so an engine has nothing to reload.
     server.run(&["checkpoint", "first"]).success();
+    server
+        .request(&json!({"op": "CreateMaterial", "uuid": "5a1c2a9e-0000-4000-8000-000000000000"}));
     server.request(&json!({"op": "Lock", "targets": [server.uuid("One")]}));
 
     fs::remove_dir_all(&folder).unwrap();
@@ -124,5 +126,20 @@ fn an_import_follows_a_folder_and_places_only_what_is_new() {
         (&fourth["file"], &fourth["placed"]),
         (&json!(gate), &json!(true))
     );
+
+    // An import that is undone stays undone, whatever else is saved.
+    server.request(&json!({"op": "Undo"}));
+    fs::write(folder.join("notes.txt"), "doors").unwrap();
+    fs::write(folder.join("gate.dae"), "").unwrap();
+    assert!(
+        watch.next()["message"]
+            .as_str()
+            .unwrap()
+            .contains("gate.dae: its format")
+    );
+
+    fs::remove_dir_all(&folder).unwrap();
+    write(&folder, "wall.glb", model(4.0));
+    assert_eq!(watch.next()["assets"], "updated");
     assert_eq!(watch.stop(), [] as [Value; 0]);
 }
