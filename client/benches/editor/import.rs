@@ -44,6 +44,8 @@ pub fn run() -> Result<()> {
             let server = Server::with_template("empty");
             let store = tempfile::tempdir_in(server.scratch())?;
             floors.push(Floor::measure(folder.path(), store.path())?);
+            // Each of the two then writes into memory that the other has just freed.
+            store.close()?;
             let start = Instant::now();
             run_program(server.jarvig().arg("import").arg(folder.path()), b"").success();
             imports.push(start.elapsed());

@@ -13,10 +13,11 @@ use jarvig_protocol::BlobHash;
 
 use super::Error;
 
-/// How many models are under way at once. It is also how many blobs a link moves at once.
-const LANES: usize = 4;
+/// How many models are under way at once. A link moves half as many blobs at once, so some are read
+/// while the others wait for the server.
+const LANES: usize = 8;
 /// A larger file waits for its turn, so that several such are never in memory together.
-const READ_BYTES: u64 = 64 << 20;
+const READ_BYTES: u64 = 32 << 20;
 /// A model with more blobs than this uploads them in its turn, where that shows progress.
 const UPLOADED_BYTES: usize = 8 << 20;
 /// As much as a program's main thread has.
@@ -47,7 +48,7 @@ pub(super) struct Reading {
     pub space: ObjSpace,
 }
 
-/// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
+/// Lane *n* has every eighth job from the *n*th. Dropping them ends each after its present one.
 pub(super) struct Ahead {
     reading: Reading,
     lanes: Vec<Receiver<Prepared>>,

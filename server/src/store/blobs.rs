@@ -12,7 +12,7 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
 
-use super::files::SyncingWriter;
+use super::files::{FolderSyncs, SyncingWriter};
 use super::quota::{Quota, Reservation};
 use super::{Lease, Outage, files};
 use crate::system::lock;
@@ -24,8 +24,9 @@ pub struct BlobStore {
     pub(super) quota: Arc<Quota>,
     /// The blobs that are known to be durable: in shared hosting, all that are.
     durable: Mutex<HashMap<BlobHash, BlobInfo>>,
-    /// Held while a blob is checked, which takes all of it in memory.
+    /// Held while a large blob is checked, which takes all of it in memory.
     checking: Mutex<()>,
+    folder_syncs: FolderSyncs,
 }
 
 /// A blob on its way in.
@@ -42,6 +43,7 @@ impl BlobStore {
             quota,
             durable: Mutex::default(),
             checking: Mutex::default(),
+            folder_syncs: FolderSyncs::default(),
         }
     }
 
@@ -113,17 +115,16 @@ impl BlobStore {
             }
             BlobInfo::validate(bytes).map_err(|error| invalid(&error))
         };
-        let info = {
+        let info = if is_whole {
+            check(last)?
+        } else {
             let _alone = lock(&self.checking);
-            match is_whole {
-                true => check(last)?,
-                false => check(&fs::read(file.path()).map_err(cannot_store)?)?,
-            }
+            check(&fs::read(file.path()).map_err(cannot_store)?)?
         };
         if let Some((lease, _)) = &self.shared {
             (file.reopen().and_then(|bytes| lease.put_blob(hash, bytes))).map_err(cannot_store)?;
         }
-        files::finish(file, &self.path(hash)).map_err(cannot_store)?;
+        (self.folder_syncs.finish(file, &self.path(hash))).map_err(cannot_store)?;
         if lock(&self.durable).insert(hash, info).is_none() {
             room.keep();
         }

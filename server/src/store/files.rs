@@ -1,10 +1,14 @@
 //! Files that are either whole and on disk, or absent.
 
 use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fs, io};
 
 use jarvig_cache::UNFINISHED;
 use tempfile::{NamedTempFile, TempDir};
+
+use crate::system::lock;
 
 /// How much of a large file is written, or freed, between two syncs. The journal's sync waits for
 /// whatever else the disk has been given, and with it every edit.
@@ -101,6 +105,30 @@ pub fn finish(file: NamedTempFile, path: &Path) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(path)?;
     sync_folder(folder_of(path))
+}
+
+/// Lets the files that are finished in one folder at once share a sync of it.
+#[derive(Default)]
+pub struct FolderSyncs {
+    /// How many files have been given their names, and how many of those the latest sync covered.
+    named: AtomicU64,
+    synced: Mutex<u64>,
+}
+
+impl FolderSyncs {
+    /// Like [`finish`].
+    pub fn finish(&self, file: NamedTempFile, path: &Path) -> io::Result<()> {
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        let own = self.named.fetch_add(1, Ordering::SeqCst);
+        let mut synced = lock(&self.synced);
+        if *synced <= own {
+            let covered = self.named.load(Ordering::SeqCst);
+            sync_folder(folder_of(path))?;
+            *synced = covered;
+        }
+        Ok(())
+    }
 }
 
 /// Like [`finish`], for a large file that replaces another, which is then freed bit by bit. Read
