@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::ops::ControlFlow;
 use std::path::Path;
 
-use jarvig_files::ImportOptions;
 use jarvig_tests::Server;
 use serde_json::{Value, json};
 
 use super::extras::request;
 use super::kit::{kit, write};
+use crate::export::watching::Watch;
 
 /// Each asset by its kind and name.
 fn assets(server: &Server) -> BTreeMap<String, Value> {
@@ -144,7 +143,7 @@ fn a_folders_import_names_the_art_that_it_skips_and_nothing_else() {
 }
 
 #[test]
-fn an_import_of_changed_paths_takes_only_the_models_that_they_affect() {
+fn a_watch_reads_only_the_models_that_a_changed_image_affects() {
     let server = Server::with_template("empty");
     let folder = server.scratch().join("kit");
     for (name, uri) in [
@@ -155,35 +154,28 @@ fn an_import_of_changed_paths_takes_only_the_models_that_they_affect() {
         write_textured(&folder.join("parts"), name, uri);
         write_image(&folder.join("parts").join(uri), 9);
     }
-    let import = |changed: &[&str]| {
-        let only = Some(changed.iter().map(|name| folder.join(name)).collect());
-        let options = ImportOptions {
-            only,
-            ..ImportOptions::default()
-        };
-        let (mut names, watch) = (Vec::new(), |_: jarvig_files::Progress<'_>| {
-            ControlFlow::Continue(())
-        });
-        let report = |file: &Path, result: Result<jarvig_files::Imported, _>| {
-            names.push(format!(
-                "{} {:?}",
-                file.file_stem().unwrap().display(),
-                result.unwrap().effect
-            ));
-        };
-        let paths = std::slice::from_ref(&folder);
-        jarvig_files::import(&mut server.link(), paths, options, watch, report).unwrap();
-        names
+    let watch = Watch::start(&server, &["import", folder.to_str().unwrap()]);
+    let next = || {
+        let result = watch.next();
+        let file = Path::new(result["file"].as_str().unwrap()).file_stem();
+        format!(
+            "{} {}",
+            file.unwrap().display(),
+            result["assets"].as_str().unwrap()
+        )
     };
-    assert_eq!(import(&["parts/wall.glb"]), ["wall Added"]);
-    assert_eq!(assets(&server)["prefab wall"]["folder"], "kit/parts");
     assert_eq!(
-        import(&["parts"]),
-        ["door Added", "gate Added", "wall Unchanged"]
+        [next(), next(), next()],
+        ["door added", "gate added", "wall added"]
     );
+    // The wall would come back if it were read again.
+    server.request(&json!({"op": "Undo"}));
     write_image(&folder.join("oak.png"), 200);
-    assert_eq!(import(&["oak.png"]), ["door Updated", "gate Updated"]);
-    assert_eq!(import(&["notes.txt", "parts/gone.glb"]), [""; 0]);
+    assert_eq!([next(), next()], ["door updated", "gate updated"]);
+    write_textured(&folder.join("parts"), "roof", "../oak.png");
+    assert_eq!(next(), "roof added");
+    assert_eq!(assets(&server)["prefab roof"]["folder"], "kit/parts");
+    assert_eq!(watch.stop(), [] as [Value; 0]);
 }
 
 #[test]

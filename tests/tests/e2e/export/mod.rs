@@ -4,7 +4,7 @@
 mod collision;
 mod scope;
 mod unreal;
-mod watching;
+pub mod watching;
 
 use glam::DVec3;
 use jarvig_protocol::Aabb;

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use super::{create, names};
 use crate::assets::kit::{kit, write};
 
-struct Watch(Process, Receiver<Value>);
+pub struct Watch(Process, Receiver<Value>);
 
 impl Watch {
-    fn start(server: &Server, arguments: &[&str]) -> Self {
+    pub fn start(server: &Server, arguments: &[&str]) -> Self {
         let mut command = server.jarvig();
         let command = command.args(arguments).args(["--watch", "--json"]);
         let (mut process, (sender, results)) = (
@@ -33,12 +33,12 @@ impl Watch {
     }
 
     #[track_caller]
-    fn next(&self) -> Value {
+    pub fn next(&self) -> Value {
         self.1.recv_timeout(Duration::from_secs(90)).unwrap()
     }
 
     /// Ctrl+C is how it is meant to end. Gives what it said that was not read.
-    fn stop(mut self) -> Vec<Value> {
+    pub fn stop(mut self) -> Vec<Value> {
         self.0.signal("INT");
         assert!(self.0.0.wait().unwrap().success());
         self.1.iter().collect()
