@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use jarvig_interchange::{
-    HeightmapScale, ImageSet, Imports, ObjSpace, ReimportMode, is_from_images, is_heightmap,
-    read_images,
+    ImageSet, Imports, ReimportMode, is_from_images, is_heightmap, read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
@@ -20,6 +19,7 @@ use super::ahead::{Ahead, Job, Reading};
 use super::changed::Pass;
 use super::found::{Found, models_at};
 use super::images::{ImageUse, texture_sets};
+use super::options::{ImportOptions, Place};
 use super::sky::set_sky;
 use super::steps::Steps;
 use super::terrains::read_terrain;
@@ -27,30 +27,6 @@ use super::users::root_of;
 use super::{
     Error, Phase, Progress, Watch, apply, apply_as, corrections, label, upload, watch_file,
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct ImportOptions {
-    pub place: Place,
-    pub versions: ReimportMode,
-    pub heightmap_scale: HeightmapScale,
-    pub obj_space: ObjSpace,
-    /// With none, an image is a heightmap if it is 16-bit grey or a scale is given.
-    pub images: Option<ImageUse>,
-    /// Further folders that side files may lie in, and that links may lead to.
-    pub roots: Vec<PathBuf>,
-    /// Whether several models only fill the library, and all the files land as one step.
-    pub gathers_several: bool,
-}
-
-/// Whether an instance of a model is placed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Place {
-    /// Unless the world shows the model already.
-    #[default]
-    IfAbsent,
-    Always,
-    Never,
-}
 
 /// What a file did to the world's assets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,6 +13,7 @@ mod images;
 mod import;
 mod level;
 mod mentions;
+mod options;
 mod skipped;
 mod sky;
 mod steps;
@@ -31,11 +32,12 @@ use jarvig_protocol::{BlobHash, Command, Outcome};
 
 pub use export::{ExportOptions, Exported, Format, export};
 pub use images::ImageUse;
-pub use import::{Effect, ImportOptions, Imported, Place, import};
+pub use import::{Effect, Imported, import};
 pub use jarvig_interchange::{
     CollisionFormat, ObjSpace, ReimportMode, TypesFile, UpAxis, read_types, write_types,
 };
 pub use level::load;
+pub use options::{ImportOptions, Place};
 pub use watching::{export_on_change, import_on_change};
 
 /// Uploads go in batches of about this size, between which the work can be cancelled.

@@ -7,8 +7,9 @@ use jarvig_link::Link;
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::wire::Query;
 
+use super::Error;
+use super::options::{ImportOptions, Place};
 use super::users::{read, trees};
-use super::{Error, ImportOptions, Place};
 
 /// What a heightmap does to the world, and whether that is to update a terrain. The terrains
 /// `taken` are those of other files of this import.

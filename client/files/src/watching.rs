@@ -13,7 +13,8 @@ use jarvig_link::{Event, Link, LinkState};
 
 use super::changed::{Changed, Pass};
 use super::export::{Export, ExportOptions, Exported};
-use super::import::{Effect, ImportOptions, Imported, import_pass};
+use super::import::{Effect, Imported, import_pass};
+use super::options::ImportOptions;
 use super::watcher::Folders;
 use super::{Error, Phase, Progress, Watch, watch_file};
 

@@ -76,7 +76,7 @@ fn the_export_dialog_sends_its_choices_and_opens_with_them_again() {
     );
     assert!(chosen.watches && chosen.export.glb.merges_static);
 
-    app.click("Export");
+    app.key(Key::Enter);
     assert!(app.editor().get::<Files>().dialog.is_none());
     app.press(Modifiers::COMMAND, Key::E);
     assert_eq!(job(&app), Ok(chosen));

@@ -13,9 +13,9 @@ use jarvig_protocol::{
 use serde_json::{Value, json};
 
 use super::{Exporter, Key, extras, named, titled, unusable, within_one};
+use crate::file::material_extensions::{DISPERSION, EXTENSIONS, VOLUME};
 use crate::file::schema::{FILTERS, MIN_FILTERS, WRAPS};
 use crate::lookup;
-use crate::material::extensions::{DISPERSION, EXTENSIONS, VOLUME};
 
 /// In the order of [`Material::textures`].
 const SLOTS: [&str; 5] = [

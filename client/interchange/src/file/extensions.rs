@@ -1,8 +1,8 @@
 //! Which glTF extensions a model may require.
 
+use super::material_extensions::EXTENSIONS;
 use super::schema::Root;
 use crate::lookup;
-use crate::material::extensions::EXTENSIONS;
 use crate::report::{Result, Warnings, quoted, refuse};
 
 /// Imported, as are the [material extensions](EXTENSIONS). Animations, and a texture in a format that

@@ -8,6 +8,7 @@ mod extras;
 mod json_types;
 mod kind;
 mod marks;
+pub mod material_extensions;
 mod meshopt;
 mod regular;
 mod sandbox;
