@@ -89,6 +89,9 @@ impl<'a> Export<'a> {
             let cause = "level text holds every layer and entity, as they are: export a .glb";
             return Err(Error::file(cause));
         }
+        if let Some(folder) = path.parent().filter(|it| *it != "" && !it.is_dir()) {
+            return Err(Error::File(format!("there is no folder {}", folder.display())));
+        }
         watch(Phase::Reading, 0, 0)?;
         let mut content = link.content(Query::World)?;
         if !content.is_known() {

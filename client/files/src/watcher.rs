@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+use jarvig_interchange::TEXTURE_FOLDERS;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
@@ -94,24 +95,24 @@ fn is_hidden(path: &Path, folders: &BTreeMap<PathBuf, RecursiveMode>) -> bool {
 }
 
 /// The folders in which a change can matter. A file is often replaced by another, so it is watched
-/// through its folder, and with the folders there in which its textures usually are.
+/// through its folder. Textures may lie in a folder of their own, there or one level up.
 fn folders_of(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeMap<PathBuf, RecursiveMode> {
     let mut folders = BTreeMap::new();
     for path in paths.iter().chain(roots) {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-        let Some(folder) = path.parent().filter(|_| path.is_file()) else {
-            folders.insert(path, RecursiveMode::Recursive);
-            continue;
-        };
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        let for_textures = entries.map(|entry| entry.path()).filter(|path| {
-            let name = path.file_name().unwrap_or_default().display().to_string();
-            path.is_dir() && name.to_lowercase().starts_with("tex")
+        let path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let own = path.parent().filter(|_| path.is_file());
+        let folder = own.unwrap_or(&path);
+        let around = own.into_iter().chain(folder.parent());
+        let entries = around.flat_map(Path::read_dir).flatten().flatten();
+        let for_textures = entries.filter(|entry| {
+            let name = entry.file_name();
+            TEXTURE_FOLDERS.iter().any(|it| name.eq_ignore_ascii_case(it))
         });
-        folders.extend(for_textures.map(|path| (path, RecursiveMode::Recursive)));
-        folders
-            .entry(folder.into())
-            .or_insert(RecursiveMode::NonRecursive);
+        folders.extend(for_textures.map(|entry| (entry.path(), RecursiveMode::Recursive)));
+        match own {
+            Some(own) => drop(folders.entry(own.into()).or_insert(RecursiveMode::NonRecursive)),
+            None => drop(folders.insert(path, RecursiveMode::Recursive)),
+        }
     }
     folders
 }

@@ -1,7 +1,7 @@
 //! What floats over the window for files: the question which, their progress, and dropping them.
 
-use egui::{Align2, Button, Id, Key, Label, ProgressBar, RichText, Ui};
-use jarvig_files::{ImageUse, ObjSpace, UpAxis};
+use egui::{Align2, Button, DragValue, Id, Key, Label, ProgressBar, RichText, Ui};
+use jarvig_files::{HeightmapScale, ImageUse, ObjSpace, UpAxis};
 use jarvig_platform::files::exists;
 
 use super::Files;
@@ -130,7 +130,10 @@ fn dialog(ui: &Ui, before: &FileDialog, cx: &Context) -> Option<Intent> {
                 ui.selectable_value(images, Some(ImageUse::Texture), "A texture");
                 ui.selectable_value(images, Some(ImageUse::Heightmap), "A heightmap");
             });
-            ui.horizontal(|ui| obj_line(ui, &mut after.obj_space));
+            match after.is_for_heightmap() {
+                true => ui.horizontal(|ui| heightmap_line(ui, &mut after.heightmap_scale)),
+                false => ui.horizontal(|ui| obj_line(ui, &mut after.obj_space)),
+            };
         }
         if after.is_for_glb() {
             after.export.show(ui, cx);
@@ -170,6 +173,19 @@ fn dialog(ui: &Ui, before: &FileDialog, cx: &Context) -> Option<Intent> {
     match shown.should_close() {
         true => Some(set(None)),
         false => intent.or((after != *before).then(|| set(Some(after)))),
+    }
+}
+
+/// What is not ticked stays as the file's terrain has it, or has its default.
+fn heightmap_line(ui: &mut Ui, scale: &mut HeightmapScale) {
+    for (label, metres, usual) in [
+        ("Black to white", &mut scale.height, 100.0),
+        ("Between pixels", &mut scale.spacing, 1.0),
+    ] {
+        let (mut is_given, mut value) = (metres.is_some(), metres.unwrap_or(usual));
+        ui.checkbox(&mut is_given, label);
+        ui.add_enabled(is_given, DragValue::new(&mut value).range(0.01..=1e4).suffix(" m"));
+        *metres = is_given.then_some(value);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jarvig_files::{ExportOptions, Format, ImageUse, ObjSpace};
+use jarvig_files::{ExportOptions, Format, HeightmapScale, ImageUse, ObjSpace};
 use jarvig_platform::files::{exists, home_folder, is_file};
 
 use super::export_form::ExportForm;
@@ -39,6 +39,7 @@ pub struct FileJob {
     /// Only an import has several.
     pub paths: Vec<PathBuf>,
     pub obj_space: ObjSpace,
+    pub heightmap_scale: HeightmapScale,
     pub export: ExportOptions,
     /// Whether an import or an export is done again on each change.
     pub watches: bool,
@@ -46,11 +47,12 @@ pub struct FileJob {
 
 impl FileJob {
     pub fn new(operation: FileOperation, paths: Vec<PathBuf>) -> Self {
-        let (obj_space, export, watches) = Default::default();
+        let (obj_space, heightmap_scale, export, watches) = Default::default();
         Self {
             operation,
             paths,
             obj_space,
+            heightmap_scale,
             export,
             watches,
         }
@@ -67,19 +69,21 @@ pub struct FileDialog {
     /// Whether that has come back with nothing, as it also does where there is none.
     pub chose_nothing: bool,
     pub obj_space: ObjSpace,
+    pub heightmap_scale: HeightmapScale,
     pub export: ExportForm,
     pub watches: bool,
 }
 
 impl FileDialog {
     pub fn new(operation: FileOperation) -> Self {
-        let (text, is_browsing, chose_nothing, obj_space, export, watches) = Default::default();
+        let (text, is_browsing, chose_nothing, obj_space, heightmap_scale, export, watches) = Default::default();
         Self {
             operation,
             text,
             is_browsing,
             chose_nothing,
             obj_space,
+            heightmap_scale,
             export,
             watches,
         }
@@ -98,6 +102,10 @@ impl FileDialog {
         self.operation == FileOperation::Export && Format::of(&self.path()) != Ok(Format::LevelText)
     }
 
+    pub fn is_for_heightmap(&self) -> bool {
+        matches!(self.operation, FileOperation::Import { images: Some(ImageUse::Heightmap), .. })
+    }
+
     /// The job for these paths, with the dialog's choices.
     pub fn job_for(&self, paths: Vec<PathBuf>, cx: &Context) -> Result<FileJob, &'static str> {
         let export = self.is_for_glb().then(|| self.export.options(cx));
@@ -105,6 +113,7 @@ impl FileDialog {
             export: export.transpose()?.unwrap_or_default(),
             watches: self.watches,
             obj_space: self.obj_space,
+            heightmap_scale: Some(self.heightmap_scale).filter(|_| self.is_for_heightmap()).unwrap_or_default(),
             ..FileJob::new(self.operation, paths)
         })
     }

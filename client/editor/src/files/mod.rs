@@ -94,12 +94,13 @@ impl Files {
         if job.operation == FileOperation::Export {
             self.last_export = dialog;
         }
+        // An earlier export would go on writing over this one.
+        if job.watches || job.operation.writes() {
+            self.watches.retain(|watch| watch.paths() != job.paths);
+        }
         match cx.obstacle().filter(|_| !job.operation.writes()) {
             Some(obstacle) => cx.tell(Pane::VIEWPORT, Level::Warning, obstacle),
-            None if job.watches => {
-                self.watches.retain(|watch| watch.paths() != job.paths);
-                self.watches.push(Transfer::new(job, cx.pane));
-            }
+            None if job.watches => self.watches.push(Transfer::new(job, cx.pane)),
             None => self.transfers.push(Transfer::new(job, cx.pane)),
         }
     }

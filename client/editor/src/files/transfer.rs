@@ -236,6 +236,7 @@ fn run(
                 gathers_several: true,
                 images,
                 obj_space: job.obj_space,
+                heightmap_scale: job.heightmap_scale,
                 ..ImportOptions::default()
             };
             if !place {

@@ -12,6 +12,7 @@ use jarvig_protocol::components::{
     AlphaMode, BlockForm, Collider, ColliderShape, Described, Extras, Layer, Material,
     MeshRenderer, Tags, Transform,
 };
+use jarvig_protocol::prefab::{INSTANCE, PART};
 use jarvig_protocol::{AssetContent, AssetUuid, ComponentData, EntityDetails, layers};
 
 use super::collision::{Shown, collider_of, intangible};
@@ -100,7 +101,7 @@ impl Exporter<'_> {
                 MeshRenderer::TYPE | Collider::TYPE => plan.merged[index],
                 _ => match BlockForm::of(data) {
                     Some((form, _)) => plan.merged[index] || form.is_cutter,
-                    None => data.instance().is_some(),
+                    None => matches!(data.type_id, INSTANCE | PART),
                 },
             };
             // An empty that never held anything marks a place.

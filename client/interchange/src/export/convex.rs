@@ -3,7 +3,10 @@
 //! A patch is convex if none of it lies in front of any of its faces. One that is not is cut by the
 //! plane of the face that most is in front of, the worst patch first. That needs no closed mesh.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DVec3};
+use jarvig_protocol::Aabb;
 use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::solid::polygon::{area, edges};
 
@@ -149,17 +152,38 @@ fn part(face: &Face, plane: Plane, sign: f64) -> Face {
     }
 }
 
-/// At most `most` pieces of these primitives, once they are put through `map`.
-pub fn split(primitives: &[Primitive], map: &DAffine3, most: usize) -> Pieces {
-    let faces = primitives.iter().flat_map(|primitive| {
+fn faces(primitives: &[Primitive], map: &DAffine3) -> Vec<Face> {
+    primitives.iter().flat_map(|primitive| {
         let point = |index: u32| DVec3::from(primitive.positions[index as usize].map(f64::from));
         (primitive.indices.as_chunks::<3>().0.iter()).filter_map(move |triangle| {
             let corners = Vec::from(triangle.map(|index| map.transform_point3(point(index))));
             let normal = area(&corners).try_normalize()?;
             Some(Face { corners, normal })
         })
-    });
-    let mut patches = vec![Patch::new(faces.collect())];
+    }).collect()
+}
+
+/// Ground in square pieces, `across` of them along each side. Cutting it by its faces would leave
+/// pieces that bridge whole valleys.
+pub fn tiles(ground: &Primitive, map: &DAffine3, across: usize) -> Pieces {
+    let faces = faces(std::slice::from_ref(ground), map);
+    let around = Aabb::around(faces.iter().flat_map(|face| face.corners.iter().copied()));
+    let mut tiles = BTreeMap::<_, Vec<_>>::new();
+    for (face, around) in faces.into_iter().zip(around.iter().cycle()) {
+        let centre = face.corners.iter().sum::<DVec3>() / 3.0;
+        let tile = ((centre - around.min) / around.size() * across as f64).as_ivec3();
+        tiles.entry((tile.x, tile.z)).or_default().push(face);
+    }
+    let patches = Vec::from_iter(tiles.into_values().map(Patch::new));
+    Pieces {
+        is_coarse: patches.iter().any(|it| it.excess > NOTICEABLE),
+        hulls: patches.iter().filter_map(Patch::points).collect(),
+    }
+}
+
+/// At most `most` pieces of these primitives, once they are put through `map`.
+pub fn split(primitives: &[Primitive], map: &DAffine3, most: usize) -> Pieces {
+    let mut patches = vec![Patch::new(faces(primitives, map))];
     while patches.len() < most
         && let Some(patch) = patches.pop_if(|worst| worst.excess > SMALL)
     {

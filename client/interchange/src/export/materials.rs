@@ -32,6 +32,8 @@ pub enum Finish {
     Plain(AssetUuid),
     /// A copy that blends, for a layer of a terrain.
     Painted(AssetUuid),
+    /// One that shows nothing.
+    Clear,
 }
 
 impl Exporter<'_> {
@@ -40,7 +42,12 @@ impl Exporter<'_> {
         if let Some(&known) = self.materials.get(&finish) {
             return Ok(known);
         }
-        let (Finish::Plain(uuid) | Finish::Painted(uuid)) = finish;
+        let (Finish::Plain(uuid) | Finish::Painted(uuid)) = finish else {
+            let clear = json!({"baseColorFactor": [0, 0, 0, 0]});
+            let json = json!({"name": "Invisible", "alphaMode": "MASK", "pbrMetallicRoughness": clear});
+            let write = |exporter: &mut Self| exporter.glb.push("materials", &json);
+            return Ok((self.once(Key::ClearMaterial, write)?, 0));
+        };
         let asset = self.asset(uuid)?;
         let AssetContent::Material(fields) = &asset.content else {
             return Err(unusable(asset, "it is not a material"));

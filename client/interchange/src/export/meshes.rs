@@ -73,7 +73,7 @@ pub struct MeshKey {
     /// The mesh asset, or a block's own material.
     asset: AssetUuid,
     overrides: Vec<Option<AssetUuid>>,
-    variant: u64,
+    variant: (u64, bool),
 }
 
 /// A mesh in the file.
@@ -95,11 +95,11 @@ struct MeshJson<'a> {
 
 impl<'a> Exporter<'a> {
     /// The mesh of a drawing, and whether that was written just now. glTF has no empty mesh.
-    /// Drawings share one only if they have the same `variant`.
+    /// Drawings share one only if they have the same `variant`. With `is_clear` it shows nothing.
     pub(super) fn mesh(
         &mut self,
         drawing: &Drawing<'_>,
-        variant: u64,
+        (variant, is_clear): (u64, bool),
     ) -> io::Result<Option<(Mesh, bool)>> {
         let (asset, overrides) = match drawing {
             Drawing::Mesh(renderer) => (renderer.mesh, renderer.materials.to_vec()),
@@ -118,7 +118,7 @@ impl<'a> Exporter<'a> {
             geometry,
             asset,
             overrides,
-            variant,
+            variant: (variant, is_clear),
         };
         if let Some(known) = self.meshes.get(&key) {
             return Ok(known.map(|mesh| (mesh, false)));
@@ -133,7 +133,8 @@ impl<'a> Exporter<'a> {
                 (asset.name.clone(), extras)
             }
         };
-        let finishes = self.materials_of(drawing)?.into_iter().map(Finish::Plain);
+        let finish = |material| if is_clear { Finish::Clear } else { Finish::Plain(material) };
+        let finishes = self.materials_of(drawing)?.into_iter().map(finish);
         let mesh = (!parts.is_empty()).then(|| self.push_mesh((&name, extras), &parts, finishes));
         let mesh = mesh.transpose()?;
         self.meshes.insert(key, mesh);

@@ -1,5 +1,6 @@
 //! A world as one GLB file.
 
+mod artists_hulls;
 mod batches;
 mod cameras;
 mod collision;
@@ -131,7 +132,7 @@ enum Key {
     Shape(u128),
     /// The mesh that stands for an invisible collider in Unreal, by a hash of that.
     Proxy(u128),
-    ProxyMaterial,
+    ClearMaterial,
 }
 
 impl<'a> Exporter<'a> {

@@ -10,12 +10,15 @@ use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{AssetUuid, Class, ComponentData, EntityDetails, layers};
 use serde_json::{Value, json};
 
-use super::collision::{Shown, Solid, collider_of, intangible};
+use super::artists_hulls::ArtistsHulls;
+use super::unreal::GivenHull;
+use super::collision::{Shown, Solid, collider_of, intangible, outline};
 use super::glb::{self, Node};
 use super::layout::Layout;
 use super::meshes::Drawing;
 use super::{CollisionFormat, Exporter, cameras, extras, lights, named, read, scope};
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, LAYER_KEY, PREFAB_KEY, UUID_KEY};
+use crate::heightmap::without_heightmap_source;
 
 /// An entity, with what its place in the world gives it.
 struct Placed<'a> {
@@ -24,6 +27,9 @@ struct Placed<'a> {
     layer: AssetUuid,
     /// Whether its mesh has gone into a merged one.
     is_merged: bool,
+    /// For Unreal: the hulls that came with its mesh, and whether it is such a hull itself.
+    given_hulls: Vec<GivenHull>,
+    is_given_hull: bool,
 }
 
 impl Exporter<'_> {
@@ -39,7 +45,9 @@ impl Exporter<'_> {
             children[layout.parent(index).unwrap_or(entities.len())].push(node);
         }
         self.glb.reserve_nodes(kept.len());
+        let mut hulls = ArtistsHulls::default();
         if self.options.collision == CollisionFormat::Ucx {
+            hulls = ArtistsHulls::among(&entities, &layout);
             self.names
                 .count(kept.iter().map(|&index| &*entities[index].name));
         }
@@ -49,7 +57,15 @@ impl Exporter<'_> {
             if index.is_multiple_of(1024) {
                 (self.check_cancelled)()?;
             }
+            let given = |&hull: &usize| {
+                let renderer = entities[hull].components.iter().find_map(read)?;
+                Some((renderer, layout.world(index).inverse() * *layout.world(hull)))
+            };
+            // The hulls of a mesh that is merged stand by themselves.
+            let has_owner = hulls.owner_of(index).is_some_and(|owner| !plan.is_merged(owner));
             let placed = Placed {
+                given_hulls: hulls.of(index).iter().filter_map(given).collect(),
+                is_given_hull: has_owner,
                 entity: entities[index],
                 index,
                 layer: layers[index],
@@ -117,7 +133,7 @@ impl Exporter<'_> {
             let holder = further.as_mut().unwrap_or(&mut node);
             if let Some(drawing) = Drawing::of(data, layout, placed.index) {
                 let world = layout.world(placed.index);
-                shown.extend(self.draw(holder, drawing, (collider.as_ref(), world))?);
+                shown.extend(self.draw(holder, (drawing, &placed.given_hulls), (collider.as_ref(), world))?);
             }
             self.payload(holder, data, &mut kept)?;
             if let Some(further) = further {
@@ -125,12 +141,17 @@ impl Exporter<'_> {
             }
         }
         let world = layout.world(placed.index);
-        self.add_collision(&mut node, (collider.as_ref(), world), &shown)?;
+        if !placed.is_given_hull {
+            self.add_collision(&mut node, (collider.as_ref(), world), &shown)?;
+        }
         self.name_layer(&mut node, placed.layer)?;
         if let Some(instance) = entity.instance() {
             let (uuid, name) = (instance.prefab, &self.asset(instance.prefab)?.name);
             let prefab = json!({UUID_KEY: uuid.to_string(), "name": name});
             node.extras[COMPONENTS_KEY][PREFAB_KEY] = prefab;
+        }
+        if entity.component(Terrain::TYPE).is_some() {
+            kept.json = without_heightmap_source(&kept.json).unwrap_or(kept.json);
         }
         extras::add_kept(&mut node.extras, &kept);
         Ok((node, kept))
@@ -147,23 +168,27 @@ impl Exporter<'_> {
     fn draw<'d>(
         &mut self,
         node: &mut Node,
-        drawing: Drawing<'d>,
+        (drawing, given_hulls): (Drawing<'d>, &[GivenHull]),
         solid: Solid<'_>,
     ) -> io::Result<Option<Shown<'d>>> {
         if !drawing.casts_shadows() {
             mark_shadowless(node);
         }
-        let Some((mesh, is_new)) = self.mesh(&drawing, self.mesh_variant(&drawing, solid.0))?
-        else {
+        // A modelling program keeps only the meshes that nodes have, and this one stops a pawn.
+        let is_clear = !drawing.is_visible()
+            && self.options.collision == CollisionFormat::None
+            && outline(solid.0, &drawing).is_some();
+        let variant = self.mesh_variant(&drawing, solid.0, given_hulls);
+        let Some((mesh, is_new)) = self.mesh(&drawing, (variant, is_clear))? else {
             return Ok(None);
         };
-        match drawing.is_visible() {
-            true => node.mesh = Some(mesh.index),
-            false => node.extras[COMPONENTS_KEY][HIDDEN_MESH_KEY] = mesh.index.into(),
+        node.mesh = Some(mesh.index).filter(|_| drawing.is_visible() || is_clear);
+        if !drawing.is_visible() {
+            node.extras[COMPONENTS_KEY][HIDDEN_MESH_KEY] = mesh.index.into();
         }
         // Unreal keeps collision with a mesh, so that of its first node serves them all.
         if is_new && drawing.is_visible() && self.options.collision == CollisionFormat::Ucx {
-            self.add_hulls(node, solid, &drawing)?;
+            self.add_hulls(node, solid, (&drawing, given_hulls))?;
         }
         // Paint floats just above the ground, so it has a node that stops nobody.
         if let Drawing::Terrain(terrain) = &drawing

@@ -5,18 +5,16 @@ use std::io;
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::EntityUuid;
-use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::collider::SizedShape;
-use jarvig_protocol::components::Collider;
+use jarvig_protocol::components::{Collider, MeshRenderer};
 use jarvig_protocol::hash::{hash64, hash128};
 use jarvig_protocol::terrain::Chunk;
-use serde_json::json;
 
 use super::collision::{Outline, Shown, Solid, corners, hull, outline};
 use super::convex::{self, Pieces};
 use super::glb::Node;
 use super::meshes::Drawing;
-use super::{CollisionFormat, Exporter, Key};
+use super::{CollisionFormat, Exporter, Finish, Key};
 use crate::report::quoted;
 use crate::scene::without_hull_prefix;
 use crate::vector::axis_lengths;
@@ -24,6 +22,9 @@ use crate::vector::axis_lengths;
 /// The most hulls for a mesh, and for all of a terrain.
 const HULLS: usize = 128;
 const TERRAIN_HULLS: usize = 1024;
+
+/// A hull that came with a model, and its map into its owner's frame.
+pub type GivenHull = (MeshRenderer, DAffine3);
 
 /// How many nodes have each name. It is empty where names need not differ.
 #[derive(Default)]
@@ -67,12 +68,19 @@ impl Names {
 
 impl Exporter<'_> {
     /// Entities that differ in this need a mesh each.
-    pub(super) fn mesh_variant(&self, drawing: &Drawing<'_>, collider: Option<&Collider>) -> u64 {
-        let collider = collider.map(|it| (it.shape as u8, it.size, it.trigger));
-        match self.options.collision {
-            CollisionFormat::Ucx => hash64(0, &(collider, drawing.is_visible())),
-            _ => 0,
+    pub(super) fn mesh_variant(
+        &self,
+        drawing: &Drawing<'_>,
+        collider: Option<&Collider>,
+        given: &[GivenHull],
+    ) -> u64 {
+        if self.options.collision != CollisionFormat::Ucx {
+            return 0;
         }
+        let collider = collider.map(|it| (it.shape as u8, it.size, it.trigger));
+        let rounded = |map: &DAffine3| map.to_cols_array().map(|x| (x * 1e4).round() as i64);
+        let given = Vec::from_iter(given.iter().map(|(hull, map)| (hull.mesh, rounded(map))));
+        hash64(0, &(collider, drawing.is_visible(), given))
     }
 
     /// Gives the node of a visible mesh its hulls.
@@ -80,9 +88,13 @@ impl Exporter<'_> {
         &mut self,
         node: &mut Node,
         solid: Solid<'_>,
-        drawing: &Drawing<'_>,
+        (drawing, given): (&Drawing<'_>, &[GivenHull]),
     ) -> io::Result<()> {
-        let hulls = self.hulls(&node.name, solid, Some(drawing))?;
+        let mut hulls = self.hulls(&node.name, solid, Some(drawing))?;
+        for (hull, map) in given {
+            let primitives = self.primitives(&Drawing::Mesh(hull.clone()))?;
+            hulls.extend(convex::split(&primitives, map, 1).hulls);
+        }
         self.push_hulls(node, hulls)
     }
 
@@ -120,22 +132,15 @@ impl Exporter<'_> {
             let Some(around) = hull(hulls.concat().as_slice()) else {
                 return Ok(());
             };
-            let write = |exporter: &mut Self| exporter.clear_mesh(&proxy.name, around);
+            let write = |exporter: &mut Self| {
+                let clear = exporter.material(Finish::Clear)?.0;
+                exporter.collision_mesh(&proxy.name, around, Some(clear))
+            };
             proxy.mesh = Some(self.once(key, write)?);
             self.push_hulls(&mut proxy, hulls)?;
         }
         node.children.push(self.glb.push_further(&proxy)?);
         Ok(())
-    }
-
-    fn clear_mesh(&mut self, name: &str, shape: Primitive) -> io::Result<usize> {
-        let material = self.once(Key::ProxyMaterial, |exporter| {
-            let clear = json!({"baseColorFactor": [0, 0, 0, 0]});
-            let json =
-                json!({"name": "Invisible", "alphaMode": "MASK", "pbrMetallicRoughness": clear});
-            exporter.glb.push("materials", &json)
-        })?;
-        self.collision_mesh(name, shape, Some(material))
     }
 
     /// The points of each hull that stands for an entity, in its frame.
@@ -163,10 +168,11 @@ impl Exporter<'_> {
             Drawing::Terrain(terrain) => {
                 let ground = terrain.ground();
                 let chunks = Vec::from_iter(Chunk::all(&ground));
-                let most = (TERRAIN_HULLS / chunks.len().max(1)).clamp(1, HULLS);
+                let across = (TERRAIN_HULLS / chunks.len().max(1)).max(1).isqrt();
                 for chunk in chunks {
                     (self.check_cancelled)()?;
-                    all.extend(convex::split(&[chunk.mesh()], &stretch, most));
+                    all.is_coarse |= chunk.has_holes();
+                    all.extend(convex::tiles(&chunk.mesh(), &stretch, across));
                 }
             }
             _ if outline == Outline::Hull => {
@@ -175,9 +181,12 @@ impl Exporter<'_> {
             _ => all = convex::split(&self.primitives(drawing)?, &stretch, HULLS),
         }
         if all.is_coarse {
-            let cause = "its UCX_ meshes fill some of its hollows, as it is too intricate for them: \
-                in Unreal, set its mesh to Use Complex Collision As Simple";
-            self.warnings.add(quoted(name), cause);
+            let cause = format!(
+                "{} is too intricate for them, so they fill some of its hollows and holes: in Unreal, \
+                 set its mesh to Use Complex Collision As Simple",
+                quoted(name)
+            );
+            self.warnings.add("UCX_ meshes", cause);
         }
         (all.hulls.iter_mut().flatten()).for_each(|point| *point /= scale);
         Ok(all.hulls)

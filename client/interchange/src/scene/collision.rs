@@ -17,15 +17,11 @@ impl<'a> Hulls<'a> {
     /// A hull stops a pawn, in place of the mesh that it is named after. Without one it is no hull.
     pub fn among(nodes: impl Iterator<Item = &'a Node> + Clone) -> Self {
         let names = nodes.filter_map(|node| node.mesh.and(node.name.get()));
-        let hulls = names
-            .clone()
-            .filter_map(|name| Some((name, without_hull_prefix(name)?)));
-        let (hulls, mut shapes) = (Vec::from_iter(hulls), HashMap::default());
+        let hulls = Vec::from_iter(names.clone().filter(|it| without_hull_prefix(it).is_some()));
         let names: HashSet<_> = names.filter(|_| !hulls.is_empty()).collect();
-        for (hull, rest) in hulls {
-            // One of several ends in `_01` or the like.
-            let owners = [Some(rest), rest.rsplit_once('_').map(|(owner, _)| owner)];
-            if let Some(owner) = owners.into_iter().flatten().find(|it| names.contains(it)) {
+        let mut shapes = HashMap::default();
+        for hull in hulls {
+            if let Some(owner) = owners_of_hull(hull).find(|it| names.contains(it)) {
                 shapes.insert(hull, ColliderShape::Convex);
                 shapes.entry(owner).or_insert(ColliderShape::None);
             }
@@ -36,6 +32,12 @@ impl<'a> Hulls<'a> {
     pub fn shape_of(&self, node: &Node) -> Option<ColliderShape> {
         self.0.get(node.mesh.and(node.name.get())?).copied()
     }
+}
+
+/// The names that a hull's mesh may have. One of several hulls ends in `_01` or the like.
+pub fn owners_of_hull(name: &str) -> impl Iterator<Item = &str> {
+    let rest = without_hull_prefix(name);
+    (rest.into_iter()).chain(rest.and_then(|rest| Some(rest.rsplit_once('_')?.0)))
 }
 
 /// What follows the prefix, if a name starts as a hull's does.

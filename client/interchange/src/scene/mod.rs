@@ -20,7 +20,7 @@ use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, Result, Warnings, refuse};
 use collision::Hulls;
-pub(crate) use collision::without_hull_prefix;
+pub(crate) use collision::{owners_of_hull, without_hull_prefix};
 pub(crate) use instances::Instances;
 use transform::NodePose;
 pub(crate) use transform::placeable;

@@ -131,7 +131,8 @@ fn warn_of_losses(node: &schema::Node, place: &str, warnings: &mut Warnings) {
         warnings.add(place, cause);
     }
     if node.is_mesh_hidden() && node.mesh.is_none() {
-        warnings.add(place, "its hidden mesh is no longer in the file");
+        warnings.add(place, "its hidden mesh is no longer in the file, and so stops nobody; `export --collision none` \
+            writes such meshes so that other programs keep them");
     }
 }
 

@@ -226,5 +226,19 @@ fn another_programs_bodies_and_hulls_become_colliders() {
         assert_eq!(components(name)["MeshRenderer"]["visible"], is_visible);
     }
     let for_unreal = export(&server, &["--collision", "ucx"]).0;
-    assert!(names(&for_unreal).contains(&"UCX_SM_Wall_01 collider_00"));
+    let nodes = for_unreal.nodes();
+    let hull = nodes.iter().find(|it| it.json["name"] == "UCX_SM_Wall_00").unwrap();
+    assert_eq!(nodes[hull.parent.unwrap()].json["name"], "SM_Wall");
+    assert!(!names(&for_unreal).contains(&"SM_Wall_01 collider"));
+
+    // A modelling program keeps a mesh only if a node has it.
+    let plain = export(&server, &["--collision", "none"]).0;
+    let nodes = plain.nodes();
+    let hull = nodes.iter().find(|it| it.json["name"] == "UCX_SM_Wall_01").unwrap();
+    let mesh = &plain.json["meshes"][hull.json["mesh"].as_u64().unwrap() as usize];
+    let material = mesh["primitives"][0]["material"].as_u64().unwrap() as usize;
+    assert_eq!(plain.json["materials"][material]["name"], "Invisible");
+    let other = import_again(&server).0;
+    let shown = other.json(&["show", &other.uuid("UCX_SM_Wall_01")]);
+    assert_eq!(shown["components"]["MeshRenderer"]["visible"], false);
 }
