@@ -12,12 +12,15 @@ use jarvig_platform::lock;
 use jarvig_protocol::BlobHash;
 
 use super::Error;
+use super::mentions::has_extension;
 
-/// How many models are under way at once. A link moves half as many blobs at once, so some are read
-/// while the others wait for the server.
-const LANES: usize = 8;
+/// How many models are under way at once. It is also how many blobs a link moves at once.
+const LANES: usize = 4;
+/// Likewise if all are GLB files of at most [`SMALL_BYTES`]. Other formats have their bulk in side files.
+const SMALL_LANES: usize = 16;
+const SMALL_BYTES: u64 = 1 << 20;
 /// A larger file waits for its turn, so that several such are never in memory together.
-const READ_BYTES: u64 = 32 << 20;
+const READ_BYTES: u64 = 64 << 20;
 /// A model with more blobs than this uploads them in its turn, where that shows progress.
 const UPLOADED_BYTES: usize = 8 << 20;
 /// As much as a program's main thread has.
@@ -48,7 +51,7 @@ pub(super) struct Reading {
     pub space: ObjSpace,
 }
 
-/// Lane *n* has every eighth job from the *n*th. Dropping them ends each after its present one.
+/// The lanes take turns with the jobs. Dropping them ends each after its present one.
 pub(super) struct Ahead {
     reading: Reading,
     lanes: Vec<Receiver<Prepared>>,
@@ -61,8 +64,18 @@ pub(super) struct Ahead {
 impl Ahead {
     pub fn start(jobs: &[Job], reading: Reading, blobs: &Blobs) -> Self {
         let stored = Stored::default();
+        let is_small = |job: &Job| {
+            has_extension(&job.file, &["glb"])
+                && (job.file.metadata()).is_ok_and(|about| about.len() <= SMALL_BYTES)
+        };
+        let count = if jobs.iter().all(is_small) {
+            SMALL_LANES
+        } else {
+            LANES
+        }
+        .min(jobs.len().max(1));
         let lane = |first| {
-            let jobs: Vec<_> = jobs.iter().skip(first).step_by(LANES).cloned().collect();
+            let jobs: Vec<_> = jobs.iter().skip(first).step_by(count).cloned().collect();
             let (blobs, (done, lane)) = (blobs.clone(), mpsc::sync_channel(0));
             let (stored, reading) = (stored.clone(), reading.clone());
             let prepare = move |job: Job| job.prepare(&reading, &blobs, &stored);
@@ -73,7 +86,7 @@ impl Ahead {
             lane
         };
         Self {
-            lanes: (0..LANES).map(lane).collect(),
+            lanes: (0..count).map(lane).collect(),
             reading,
             taken: 0,
             next: None,
@@ -87,7 +100,9 @@ impl Ahead {
             return false;
         };
         if self.next.is_none() {
-            self.next = self.lanes[self.taken % LANES].recv_timeout(left).ok();
+            self.next = self.lanes[self.taken % self.lanes.len()]
+                .recv_timeout(left)
+                .ok();
         }
         // One that still has blobs to upload would keep the others waiting.
         matches!(&self.next, Some(Some(model)) if model.iter().all(|it| it.blobs.is_empty()))
@@ -95,7 +110,7 @@ impl Ahead {
 
     /// The model of `job`, which is the next. Blobs that it lacks are on the server.
     pub fn take(&mut self, job: &Job) -> Result<Model, Error> {
-        let lane = &self.lanes[self.taken % LANES];
+        let lane = &self.lanes[self.taken % self.lanes.len()];
         let prepared = self.next.take().or_else(|| lane.recv().ok()).flatten();
         self.taken += 1;
         prepared.unwrap_or_else(|| job.read(&self.reading, &self.stored))

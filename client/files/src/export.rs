@@ -90,7 +90,10 @@ impl<'a> Export<'a> {
             return Err(Error::file(cause));
         }
         if let Some(folder) = path.parent().filter(|it| *it != "" && !it.is_dir()) {
-            return Err(Error::File(format!("there is no folder {}", folder.display())));
+            return Err(Error::File(format!(
+                "there is no folder {}",
+                folder.display()
+            )));
         }
         watch(Phase::Reading, 0, 0)?;
         let mut content = link.content(Query::World)?;

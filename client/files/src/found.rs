@@ -45,7 +45,9 @@ pub(super) fn models_at(
     };
     let mut twins = take_twins(path, &mut files);
     // A watch goes on following the files that it has imported.
-    files.extend(twins.extract_if(.., |file| pass.is_some_and(|pass| pass.known.contains(file))));
+    files.extend(twins.extract_if(.., |file| {
+        pass.is_some_and(|pass| pass.known.contains(file))
+    }));
     // An export that is kept up to date in a watched folder would feed on itself.
     let is_export = |file: &mut PathBuf| pass.is_some() && folder.is_some() && is_our_glb(file);
     let exports = Vec::from_iter(files.extract_if(.., is_export));

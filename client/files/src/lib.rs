@@ -34,7 +34,8 @@ pub use export::{ExportOptions, Exported, Format, export};
 pub use images::ImageUse;
 pub use import::{Effect, Imported, import};
 pub use jarvig_interchange::{
-    CollisionFormat, HeightmapScale, ObjSpace, ReimportMode, TypesFile, UpAxis, read_types, write_types,
+    CollisionFormat, HeightmapScale, ObjSpace, ReimportMode, TypesFile, UpAxis, read_types,
+    write_types,
 };
 pub use level::load;
 pub use options::{ImportOptions, Place};

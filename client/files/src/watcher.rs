@@ -106,11 +106,17 @@ fn folders_of(paths: &[PathBuf], roots: &[PathBuf]) -> BTreeMap<PathBuf, Recursi
         let entries = around.flat_map(Path::read_dir).flatten().flatten();
         let for_textures = entries.filter(|entry| {
             let name = entry.file_name();
-            TEXTURE_FOLDERS.iter().any(|it| name.eq_ignore_ascii_case(it))
+            TEXTURE_FOLDERS
+                .iter()
+                .any(|it| name.eq_ignore_ascii_case(it))
         });
         folders.extend(for_textures.map(|entry| (entry.path(), RecursiveMode::Recursive)));
         match own {
-            Some(own) => drop(folders.entry(own.into()).or_insert(RecursiveMode::NonRecursive)),
+            Some(own) => drop(
+                folders
+                    .entry(own.into())
+                    .or_insert(RecursiveMode::NonRecursive),
+            ),
             None => drop(folders.insert(path, RecursiveMode::Recursive)),
         }
     }

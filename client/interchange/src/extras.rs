@@ -19,6 +19,8 @@ pub struct Destination {
     pub(crate) types: TypeRegistry,
     pub(crate) assets: HashMap<AssetUuid, AssetKind>,
     pub(crate) layers: Vec<LayerInfo>,
+    /// How each OBJ file was last read, by its name and the hash of its folder.
+    pub(crate) obj_spaces: HashMap<(String, u64), String>,
 }
 
 /// What of ours an object's `extras` may hold, beside the built-in components.
@@ -50,6 +52,7 @@ impl Destination {
             types: registry().with_custom(assets.iter().filter_map(Asset::as_type).cloned()),
             assets: kinds.collect(),
             layers: Layers::among(assets).all().into(),
+            obj_spaces: HashMap::default(),
         }
     }
 

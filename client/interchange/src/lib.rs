@@ -38,6 +38,7 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 
 pub use export::*;
 pub use extras::Destination;
+pub use file::TEXTURE_FOLDERS;
 pub use find::{find_images, find_models, find_unsupported_models, has_image_extension};
 pub use heightmap::*;
 pub use images::{
@@ -94,6 +95,8 @@ pub struct Model {
     /// The blobs that are large enough to identify the model, even once they are taken out of
     /// `blobs`.
     distinctive: HashSet<BlobHash>,
+    /// The unit and the axis that it was read with, as words, if it is an OBJ file.
+    obj_space: String,
     /// The further folders that it was read with.
     roots: Vec<PathBuf>,
 }
@@ -146,11 +149,16 @@ fn read(
     placement: Placement,
     roots: &[PathBuf],
     units: &KeptUnits,
-    space: ObjSpace,
+    mut space: ObjSpace,
 ) -> Result<Model, ImportError> {
     let budget = Budget::default();
     let (kind, mut bytes) = file::read_model_file(path, &budget)?;
     let mut output = Output::new(path, world.clone());
+    if matches!(kind, ModelKind::Obj) {
+        let earlier = (world.obj_spaces).get(&(names::file_name(path), reimport::of_folder(path)));
+        space = space.or(ObjSpace::from_words(earlier.map_or("", String::as_str)));
+        output.model.obj_space = space.to_words();
+    }
     let (resolver, warnings) = (Resolver::new(path, roots, &budget)?, &mut output.warnings);
     let document = match kind {
         ModelKind::Gltf => Document::open(&bytes, resolver, &budget, warnings)?,

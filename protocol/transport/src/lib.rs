@@ -16,6 +16,9 @@ pub use tasks::InlineRuntime;
 /// The largest packet that a client sends to a server on its own machine, where each packet costs
 /// more than its bytes do. quinn hands the system ten at once, which must fit in 64 KiB.
 pub const LOOPBACK_PACKET_BYTES: u16 = 6500;
+/// How many small uploads may take the place of one blob transfer. They spend most of their time
+/// waiting for the server's disk, and little on the wire.
+pub const SMALL_UPLOADS: u32 = 4;
 
 /// The cryptography of every TLS connection.
 pub fn tls_provider() -> Arc<CryptoProvider> {

@@ -230,7 +230,8 @@ async fn serve_member(
         uploads: world.uploads.clone(),
     };
     connection.set_receive_window(RECEIVE_WINDOW.into());
-    connection.set_max_concurrent_bi_streams((1 + wire::BLOB_STREAMS).into());
+    let transfers_at_once = wire::BLOB_STREAMS * jarvig_transport::SMALL_UPLOADS;
+    connection.set_max_concurrent_bi_streams((1 + transfers_at_once).into());
     tokio::select! {
         result = stream.run(send, frames) => result,
         result = blobs::serve(transfers) => result,

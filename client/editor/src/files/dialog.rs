@@ -184,7 +184,10 @@ fn heightmap_line(ui: &mut Ui, scale: &mut HeightmapScale) {
     ] {
         let (mut is_given, mut value) = (metres.is_some(), metres.unwrap_or(usual));
         ui.checkbox(&mut is_given, label);
-        ui.add_enabled(is_given, DragValue::new(&mut value).range(0.01..=1e4).suffix(" m"));
+        ui.add_enabled(
+            is_given,
+            DragValue::new(&mut value).range(0.01..=1e4).suffix(" m"),
+        );
         *metres = is_given.then_some(value);
     }
 }

@@ -76,7 +76,8 @@ pub struct FileDialog {
 
 impl FileDialog {
     pub fn new(operation: FileOperation) -> Self {
-        let (text, is_browsing, chose_nothing, obj_space, heightmap_scale, export, watches) = Default::default();
+        let (text, is_browsing, chose_nothing, obj_space, heightmap_scale, export, watches) =
+            Default::default();
         Self {
             operation,
             text,
@@ -103,7 +104,13 @@ impl FileDialog {
     }
 
     pub fn is_for_heightmap(&self) -> bool {
-        matches!(self.operation, FileOperation::Import { images: Some(ImageUse::Heightmap), .. })
+        matches!(
+            self.operation,
+            FileOperation::Import {
+                images: Some(ImageUse::Heightmap),
+                ..
+            }
+        )
     }
 
     /// The job for these paths, with the dialog's choices.
@@ -113,7 +120,9 @@ impl FileDialog {
             export: export.transpose()?.unwrap_or_default(),
             watches: self.watches,
             obj_space: self.obj_space,
-            heightmap_scale: Some(self.heightmap_scale).filter(|_| self.is_for_heightmap()).unwrap_or_default(),
+            heightmap_scale: Some(self.heightmap_scale)
+                .filter(|_| self.is_for_heightmap())
+                .unwrap_or_default(),
             ..FileJob::new(self.operation, paths)
         })
     }

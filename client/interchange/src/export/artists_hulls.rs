@@ -20,14 +20,19 @@ impl ArtistsHulls {
     /// A hull's owner is its parent or its sibling, and stops nobody itself.
     pub fn among(entities: &[&EntityDetails], layout: &Layout) -> Self {
         let is = |index: usize, is_visible, shape| {
-            let mut renderers = entities[index].components.iter().filter_map(read::<MeshRenderer>);
+            let mut renderers = entities[index]
+                .components
+                .iter()
+                .filter_map(read::<MeshRenderer>);
             collider_of(entities[index]).is_some_and(|it| it.shape == shape && !it.trigger)
                 && renderers.any(|it| it.visible == is_visible)
         };
         let mut owners = HashMap::default();
         for index in (0..entities.len()).filter(|index| is(*index, true, ColliderShape::None)) {
             for parent in [Some(index), layout.parent(index)] {
-                owners.entry((parent, &*entities[index].name)).or_insert(index);
+                owners
+                    .entry((parent, &*entities[index].name))
+                    .or_insert(index);
             }
         }
         let mut found = Self::default();

@@ -153,14 +153,18 @@ fn part(face: &Face, plane: Plane, sign: f64) -> Face {
 }
 
 fn faces(primitives: &[Primitive], map: &DAffine3) -> Vec<Face> {
-    primitives.iter().flat_map(|primitive| {
-        let point = |index: u32| DVec3::from(primitive.positions[index as usize].map(f64::from));
-        (primitive.indices.as_chunks::<3>().0.iter()).filter_map(move |triangle| {
-            let corners = Vec::from(triangle.map(|index| map.transform_point3(point(index))));
-            let normal = area(&corners).try_normalize()?;
-            Some(Face { corners, normal })
+    primitives
+        .iter()
+        .flat_map(|primitive| {
+            let point =
+                |index: u32| DVec3::from(primitive.positions[index as usize].map(f64::from));
+            (primitive.indices.as_chunks::<3>().0.iter()).filter_map(move |triangle| {
+                let corners = Vec::from(triangle.map(|index| map.transform_point3(point(index))));
+                let normal = area(&corners).try_normalize()?;
+                Some(Face { corners, normal })
+            })
         })
-    }).collect()
+        .collect()
 }
 
 /// Ground in square pieces, `across` of them along each side. Cutting it by its faces would leave

@@ -44,7 +44,8 @@ impl Exporter<'_> {
         }
         let (Finish::Plain(uuid) | Finish::Painted(uuid)) = finish else {
             let clear = json!({"baseColorFactor": [0, 0, 0, 0]});
-            let json = json!({"name": "Invisible", "alphaMode": "MASK", "pbrMetallicRoughness": clear});
+            let json =
+                json!({"name": "Invisible", "alphaMode": "MASK", "pbrMetallicRoughness": clear});
             let write = |exporter: &mut Self| exporter.glb.push("materials", &json);
             return Ok((self.once(Key::ClearMaterial, write)?, 0));
         };

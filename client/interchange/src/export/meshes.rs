@@ -133,7 +133,13 @@ impl<'a> Exporter<'a> {
                 (asset.name.clone(), extras)
             }
         };
-        let finish = |material| if is_clear { Finish::Clear } else { Finish::Plain(material) };
+        let finish = |material| {
+            if is_clear {
+                Finish::Clear
+            } else {
+                Finish::Plain(material)
+            }
+        };
         let finishes = self.materials_of(drawing)?.into_iter().map(finish);
         let mesh = (!parts.is_empty()).then(|| self.push_mesh((&name, extras), &parts, finishes));
         let mesh = mesh.transpose()?;

@@ -11,11 +11,11 @@ use jarvig_protocol::{AssetUuid, Class, ComponentData, EntityDetails, layers};
 use serde_json::{Value, json};
 
 use super::artists_hulls::ArtistsHulls;
-use super::unreal::GivenHull;
 use super::collision::{Shown, Solid, collider_of, intangible, outline};
 use super::glb::{self, Node};
 use super::layout::Layout;
 use super::meshes::Drawing;
+use super::unreal::GivenHull;
 use super::{CollisionFormat, Exporter, cameras, extras, lights, named, read, scope};
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, LAYER_KEY, PREFAB_KEY, UUID_KEY};
 use crate::heightmap::without_heightmap_source;
@@ -59,10 +59,15 @@ impl Exporter<'_> {
             }
             let given = |&hull: &usize| {
                 let renderer = entities[hull].components.iter().find_map(read)?;
-                Some((renderer, layout.world(index).inverse() * *layout.world(hull)))
+                Some((
+                    renderer,
+                    layout.world(index).inverse() * *layout.world(hull),
+                ))
             };
             // The hulls of a mesh that is merged stand by themselves.
-            let has_owner = hulls.owner_of(index).is_some_and(|owner| !plan.is_merged(owner));
+            let has_owner = hulls
+                .owner_of(index)
+                .is_some_and(|owner| !plan.is_merged(owner));
             let placed = Placed {
                 given_hulls: hulls.of(index).iter().filter_map(given).collect(),
                 is_given_hull: has_owner,
@@ -133,7 +138,11 @@ impl Exporter<'_> {
             let holder = further.as_mut().unwrap_or(&mut node);
             if let Some(drawing) = Drawing::of(data, layout, placed.index) {
                 let world = layout.world(placed.index);
-                shown.extend(self.draw(holder, (drawing, &placed.given_hulls), (collider.as_ref(), world))?);
+                shown.extend(self.draw(
+                    holder,
+                    (drawing, &placed.given_hulls),
+                    (collider.as_ref(), world),
+                )?);
             }
             self.payload(holder, data, &mut kept)?;
             if let Some(further) = further {

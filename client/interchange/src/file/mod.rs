@@ -29,6 +29,7 @@ pub use json_types::{Int, Name};
 pub use kind::{FBX_MAGIC, ModelKind, read_model_file};
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
+pub use search::TEXTURE_FOLDERS;
 pub use uri::{Resolver, SideFileKind};
 
 use crate::report::{At, Result, Warnings, refuse};

@@ -66,6 +66,15 @@ impl Sandbox {
         self.near.is_none()
     }
 
+    /// Whether the parent folder lies directly in a home folder, as Documents does, and is in no root.
+    pub fn is_parent_private(&self) -> bool {
+        self.folder.parent().is_some_and(|parent| {
+            let is_home = |above: &Path| above.parent().is_some() && is_or_holds_a_home(above);
+            parent.parent().is_some_and(is_home)
+                && !self.roots.iter().any(|root| parent.starts_with(root))
+        })
+    }
+
     /// The canonical path of a folder, if the files in it are allowed.
     pub fn listable(&self, folder: &Path) -> Option<PathBuf> {
         match folder == self.folder {

@@ -7,13 +7,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use jarvig_platform::files::is_drive_root;
 
 use super::Sandbox;
 use crate::report::{Result, quoted, refuse};
 
 /// Where programs and kits keep textures, beside a model or beside its folder.
-const USUAL_FOLDERS: [&str; 7] = [
+pub const TEXTURE_FOLDERS: [&str; 7] = [
     "textures",
     "texture",
     "tex",
@@ -57,13 +56,13 @@ impl Search {
         let lengths = (1..=TAIL_NAMES.min(names.len())).rev();
         let tails = lengths.map(|length| &names[names.len() - length..]);
         let tails = tails.filter(|tail| !tail.contains(&".."));
-        let folders = USUAL_FOLDERS.into_iter().chain([&*self.media_folder]);
+        let folders = TEXTURE_FOLDERS.into_iter().chain([&*self.media_folder]);
 
         let mut routes = Vec::from_iter(is_relative.then(|| names.clone()));
         routes.extend(tails.clone().map(<[_]>::to_vec));
         routes.extend(folders.clone().map(|folder| vec![folder, file]));
         // A folder such as Documents holds much that is no part of the model's kit.
-        if !sandbox.folder().parent().is_some_and(lies_in_a_home) {
+        if !sandbox.is_parent_private() {
             // Nor is a file that lies loose in any parent folder.
             routes
                 .extend((tails.filter(|tail| tail.len() > 1)).map(|tail| [&[".."], tail].concat()));
@@ -126,14 +125,6 @@ impl Search {
         let names = listing.get(&name.to_lowercase()).into_iter().flatten();
         names.map(|name| folder.join(name)).collect()
     }
-}
-
-/// Whether a folder lies directly in a home folder, which may be a drive of its own.
-fn lies_in_a_home(folder: &Path) -> bool {
-    Sandbox::around(folder, &[]).is_ok_and(|around| {
-        let is_own = std::env::home_dir().is_some_and(|home| home == around.folder());
-        around.is_home() && (is_own || !is_drive_root(around.folder()))
-    })
 }
 
 fn list(folder: &Path) -> Listing {

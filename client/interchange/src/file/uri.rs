@@ -31,6 +31,8 @@ pub enum SideFileKind {
     Buffer,
     /// Decoding it confirms it.
     Image,
+    /// A TGA or BMP image. Its bytes say little, so the file's extension must confirm it.
+    Bitmap,
 }
 
 /// Follows the URIs of one model.
@@ -112,6 +114,11 @@ impl<'a> Resolver<'a> {
                  .glbin or .glbuf, or beside the model be the model's own"
             );
         }
+        if kind == SideFileKind::Bitmap && !has_extension(&path, &["tga", "bmp"]) {
+            refuse!(
+                "it may be a private file, so it is not read: its name must end in .tga or .bmp"
+            );
+        }
         Ok(path)
     }
 
@@ -136,8 +143,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn is_named_as_a_buffer(&self, path: &Path) -> bool {
-        let extension = path.extension().unwrap_or_default();
-        (BUFFER_EXTENSIONS.iter()).any(|known| extension.eq_ignore_ascii_case(known))
+        has_extension(path, &BUFFER_EXTENSIONS)
             || self.sandbox.is_in_own_folder(path) && model_name(path) == self.model_name
     }
 }

@@ -13,6 +13,7 @@ use jarvig_protocol::{Command, EntityDetails, EntityUuid, FieldId, PropertyValue
 
 use self::grid::{Grid, respaced};
 use self::pixels::Pixels;
+pub(crate) use self::source::without_heightmap_source;
 use self::source::{Source, hex};
 use crate::file::{Budget, read_regular};
 use crate::find::{has_extension, has_image_extension};
@@ -180,6 +181,14 @@ impl<'a> Heightmap<'a> {
             old_reach != grid.reach(),
             new.terrain.spacing != old.spacing,
         );
+        if is_resized && scale.spacing.is_none() && new.terrain.size != old.size {
+            let (was, is) = (old.size, new.terrain.size);
+            let spacing = new.terrain.spacing / grid.step() * was / is;
+            model.warnings.push(format!(
+                "it has another number of pixels, so the terrain of {was} m is now {is} m wide; to \
+                 keep its size, undo this and import it with `--spacing {spacing}`"
+            ));
+        }
         if is_resized || is_respaced {
             (terrain.size, terrain.spacing) = (new.terrain.size, new.terrain.spacing);
         }

@@ -68,6 +68,17 @@ impl Source {
     }
 }
 
+/// A terrain's extras without the record, if they have one. It means nothing outside its world.
+pub(crate) fn without_heightmap_source(extras: &str) -> Option<String> {
+    let mut keys: Map<_, _> = serde_json::from_str(extras).ok()?;
+    keys.shift_remove(KEY)?;
+    Some(if keys.is_empty() {
+        String::new()
+    } else {
+        Value::Object(keys).to_string()
+    })
+}
+
 pub(super) fn content_hash(bytes: &[u8]) -> String {
     hex(u128::from_be_bytes(BlobHash::of(bytes).0.as_chunks().0[0]))
 }

@@ -145,7 +145,10 @@ impl Imports {
             folders.entry(name.clone()).or_default().insert(folder);
             paths.insert((name, folder), file);
         }
-        let destination = Arc::new(Destination::new(&assets));
+        let destination = Arc::new(Destination {
+            obj_spaces: assets.iter().filter_map(provenance::obj_space).collect(),
+            ..Destination::new(&assets)
+        });
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
         let holders = holders(&assets);
         for asset in assets {
@@ -433,6 +436,9 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
         let mut provenance = Provenance::fresh(&asset, &name, folder);
         provenance.given_name = model.given_names.get(&asset.uuid).map(|name| of_text(name));
         provenance.extras = model.mesh_extras.remove(&asset.uuid).unwrap_or_default();
+        if asset.content.kind() == AssetKind::Mesh {
+            provenance.obj_space.clone_from(&model.obj_space);
+        }
         let part = parts.push_mut(Part::new(*asset, provenance, hint));
         part.essence = essences.get(&part.asset.uuid).copied();
         let mesh = part.unit().zip(part.blobs().last());

@@ -39,6 +39,8 @@ pub struct Provenance {
     pub nodes: Vec<NodeRecord>,
     /// For a mesh, its `extras` in the file, as JSON.
     pub extras: String,
+    /// For a mesh of an OBJ file, the unit and the axis that its importer gave, as words.
+    pub obj_space: String,
 }
 
 impl Provenance {
@@ -54,6 +56,7 @@ impl Provenance {
             given_name: None,
             nodes: Vec::new(),
             extras: String::new(),
+            obj_space: String::new(),
         }
     }
 
@@ -83,6 +86,7 @@ impl Provenance {
             frame: frame.and_then(|word| Frame::read(word)),
             given_name: tagged('g').and_then(number),
             nodes: tagged('n').and_then(nodes::decode).unwrap_or_default(),
+            obj_space: tagged('o').unwrap_or_default().into(),
             extras: tagged('x').and_then(text).unwrap_or_default(),
         })
     }
@@ -98,6 +102,9 @@ impl fmt::Display for Provenance {
         write!(f, "#{import}.{folder:x}.{name:x}.{distinctive}.{content:x}")?;
         (self.frame.iter()).try_for_each(|frame| write!(f, ".{frame}"))?;
         (self.given_name.iter()).try_for_each(|name| write!(f, ".g{name:x}"))?;
+        if !self.obj_space.is_empty() {
+            write!(f, ".o{}", self.obj_space)?;
+        }
         if !self.extras.is_empty() {
             write!(f, ".x{}", URL_SAFE_NO_PAD.encode(&self.extras))?;
         }
@@ -112,6 +119,17 @@ impl fmt::Display for Provenance {
 pub fn mesh_extras(mesh: &Asset) -> String {
     let provenance = mesh.source.as_ref().and_then(Provenance::read);
     provenance.map(|found| found.extras).unwrap_or_default()
+}
+
+/// The file name and the folder of the OBJ file that a mesh is in, and how that was read, if its
+/// importer said so.
+pub fn obj_space(mesh: &Asset) -> Option<((String, u64), String)> {
+    let source = mesh
+        .source
+        .as_ref()
+        .filter(|it| it.place.contains(".o") && !it.place.starts_with(REMOVED))?;
+    let found = Provenance::read(source).filter(|it| !it.obj_space.is_empty())?;
+    Some(((source.file.clone(), found.folder), found.obj_space))
 }
 
 pub fn of_folder(file: &Path) -> u64 {

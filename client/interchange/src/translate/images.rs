@@ -263,16 +263,15 @@ impl Builder<'_> {
             return decode(image.content).at(quoted(&image.path));
         }
         let most = limits::BLOB_BYTES + 1;
-        (self.resolver).fetch(&image.path, SideFileKind::Image, most, |bytes| {
-            decode(&bytes)
-        })
+        let kind = (image.foreign_format()).map_or(SideFileKind::Image, |_| SideFileKind::Bitmap);
+        (self.resolver).fetch(&image.path, kind, most, |bytes| decode(&bytes))
     }
 
     fn decode_bytes(&self, bytes: &[u8], named: Option<ImageFormat>) -> Result<DynamicImage> {
         use ImageFormat::{Bmp, Jpeg, Png, WebP};
         let guessed = image::guess_format(bytes).ok();
         let Some(format) = guessed
-            .filter(|it| matches!(it, Bmp | Jpeg | Png | WebP))
+            .filter(|it| matches!(it, Jpeg | Png | WebP) || *it == Bmp && named.is_some())
             .or(named)
         else {
             refuse!("it is not a PNG, JPEG, WebP, TGA or BMP image");

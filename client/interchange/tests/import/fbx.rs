@@ -365,3 +365,21 @@ fn eight_sets_of_texture_coordinates_are_kept() {
         );
     }
 }
+
+#[test]
+fn a_mesh_from_blender_stands_upright_however_the_others_are_turned() {
+    let node = |id, turn| {
+        let pose = format!("Lcl Rotation|Vector|{turn},0,0\nLcl Scaling|Vector|100,100,100");
+        object(id, &format!("Model::Piece {id}|Mesh"), &properties(&pose))
+    };
+    let objects = [square(1, ""), node(2, -90), node(3, 0), node(4, 0)].concat();
+    let text = ascii(
+        "UnitScaleFactor|double|1",
+        &objects,
+        &links(&[(2, 0), (3, 0), (4, 0), (1, 2)]),
+    );
+    let creator = "FBXVersion: 7400\nCreator: \"Blender (stable FBX IO) - 5.0.1 - 5.14.0\"\n";
+    let imported = import(&text.replace("FBXVersion: 7400\n", creator));
+    assert_eq!(pose(&imported, 1), Transform::default());
+    imported.assert_bounds([0.0, 0.0, -1.0], [1.0, 0.0, 0.0]);
+}

@@ -260,5 +260,27 @@ fn the_folders_of_a_parent_that_lies_in_a_home_are_not_searched() {
             is_found,
             "{uri}"
         );
+        assert!(read_model(&model, Placement::Scene, &[parent]).is_ok());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bitmap_must_be_named_as_one_where_its_link_leads() {
+    for (link, format) in [("a.tga", ImageFormat::Tga), ("a.bmp", ImageFormat::Bmp)] {
+        let folder = Gltf::empty();
+        folder.write("downloads/notes.dat", picture(format, 4, 4));
+        let library = folder.write("downloads/kit/m.mtl", format!("newmtl a\nmap_Kd {link}"));
+        std::os::unix::fs::symlink("../notes.dat", library.with_file_name(link)).unwrap();
+        let text = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3\n";
+        let imported = folder.read("downloads/kit/m.obj", text).unwrap();
+        imported.assert_warns("private file");
+        assert_eq!(
+            imported
+                .texture(&imported.material().base_color_texture)
+                .0
+                .width,
+            1
+        );
     }
 }

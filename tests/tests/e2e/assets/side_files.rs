@@ -98,3 +98,17 @@ fn an_obj_kit_imports_with_its_materials_and_is_updated_when_they_change() {
         assert_eq!(result["assets"], effect);
     }
 }
+
+#[test]
+fn an_obj_keeps_the_unit_and_axis_that_it_was_first_given() {
+    let server = Server::with_template("empty");
+    let file = server.scratch().join("post.obj");
+    std::fs::write(&file, "v 0 0 0\nv 100 0 0\nv 0 0 200\nf 1 2 3\n").unwrap();
+    let import = |flags: &[&str]| {
+        server.json(&[&["import", file.to_str().unwrap()], flags].concat())["assets"].take()
+    };
+    assert_eq!(import(&["--unit", "cm", "--up", "z"]), "added");
+    assert_eq!(import(&[]), "unchanged");
+    assert_eq!(import(&["--unit", "mm"]), "updated");
+    assert_eq!(import(&["--up", "z"]), "unchanged");
+}

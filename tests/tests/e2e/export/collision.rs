@@ -227,14 +227,20 @@ fn another_programs_bodies_and_hulls_become_colliders() {
     }
     let for_unreal = export(&server, &["--collision", "ucx"]).0;
     let nodes = for_unreal.nodes();
-    let hull = nodes.iter().find(|it| it.json["name"] == "UCX_SM_Wall_00").unwrap();
+    let hull = nodes
+        .iter()
+        .find(|it| it.json["name"] == "UCX_SM_Wall_00")
+        .unwrap();
     assert_eq!(nodes[hull.parent.unwrap()].json["name"], "SM_Wall");
     assert!(!names(&for_unreal).contains(&"SM_Wall_01 collider"));
 
     // A modelling program keeps a mesh only if a node has it.
     let plain = export(&server, &["--collision", "none"]).0;
     let nodes = plain.nodes();
-    let hull = nodes.iter().find(|it| it.json["name"] == "UCX_SM_Wall_01").unwrap();
+    let hull = nodes
+        .iter()
+        .find(|it| it.json["name"] == "UCX_SM_Wall_01")
+        .unwrap();
     let mesh = &plain.json["meshes"][hull.json["mesh"].as_u64().unwrap() as usize];
     let material = mesh["primitives"][0]["material"].as_u64().unwrap() as usize;
     assert_eq!(plain.json["materials"][material]["name"], "Invisible");

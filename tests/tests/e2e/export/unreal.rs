@@ -157,12 +157,21 @@ fn a_terrains_hulls_lie_close_to_its_hills() {
     let height = |x: f64, z: f64| 5.0 + 5.0 * (x / 7.0).sin() * (z / 9.0).cos();
     let pixel = |x, y| image::Luma([(height(x as f64 - 32.0, y as f64 - 32.0) * 6553.5) as u16]);
     let file = server.scratch().join("hills.png");
-    image::ImageBuffer::from_fn(65, 65, pixel).save(&file).unwrap();
-    server.run(&["import", file.to_str().unwrap(), "--height", "10"]).success();
+    image::ImageBuffer::from_fn(65, 65, pixel)
+        .save(&file)
+        .unwrap();
+    server
+        .run(&["import", file.to_str().unwrap(), "--height", "10"])
+        .success();
     let glb = export(&server, &["--collision", "ucx"]).0;
-    assert_eq!(glb.json["nodes"][0]["extras"]["heightmap_source"], json!(null));
+    assert_eq!(
+        glb.json["nodes"][0]["extras"]["heightmap_source"],
+        json!(null)
+    );
     for (x, z) in [(-11.3, 0.4), (11.2, 0.7), (3.5, -20.5), (-30.2, 29.6)] {
         let is_solid_above = |gap: f64| is_solid(&glb, "hills", [x, height(x, z) + gap, z]);
-        assert!(!is_solid_above(0.2) && (-20..20).any(|step| is_solid_above(f64::from(step) / 200.0)));
+        assert!(
+            !is_solid_above(0.2) && (-20..20).any(|step| is_solid_above(f64::from(step) / 200.0))
+        );
     }
 }

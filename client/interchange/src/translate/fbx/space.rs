@@ -217,6 +217,8 @@ fn of_top_nodes(root: &Node, world: Basis, is_z_up: bool, is_blender: bool) -> B
     };
     let [declared, native] = [world.axes, Z_UP].map(|axes| count_upright(&maps, world, axes));
     let is_native = match is_z_up {
+        // Blender applies its turn only together with its scale.
+        true if is_blender && scale == to_metres && scale != 1.0 => true,
         // With no scale left on the nodes, Blender may have applied the turn too.
         true if native == declared && is_blender && scale != to_metres => {
             let sum = |axes| uprightness(&maps, world, axes).sum::<f64>();

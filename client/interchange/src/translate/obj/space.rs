@@ -69,7 +69,23 @@ pub struct ObjSpace {
 }
 
 impl ObjSpace {
-    pub(super) fn or(self, other: Self) -> Self {
+    /// What is given of it as words, such as `cm z`.
+    pub(crate) fn to_words(self) -> String {
+        let unit = UNITS
+            .iter()
+            .find(|it| self.unit == Some(LengthUnit { metres: it.2 }));
+        let up = self.up.map(|up| if up == UpAxis::Z { "z" } else { "y" });
+        Vec::from_iter(unit.map(|it| it.0).into_iter().chain(up)).join(" ")
+    }
+
+    pub(crate) fn from_words(words: &str) -> Self {
+        Self {
+            unit: words.split(' ').find_map(|word| word.parse().ok()),
+            up: words.split(' ').find_map(|word| word.parse().ok()),
+        }
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
         Self {
             unit: self.unit.or(other.unit),
             up: self.up.or(other.up),

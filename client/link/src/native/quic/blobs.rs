@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jarvig_protocol::wire::BackupPiece;
 use jarvig_protocol::{BlobHash, ErrorKind};
+use jarvig_transport::SMALL_UPLOADS;
 use quinn::Connection;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinSet, spawn_blocking};
@@ -18,6 +19,7 @@ use crate::{Blobs, LinkError, PATIENCE};
 
 /// How many pieces of a backup may wait for the disk.
 const UNWRITTEN_PIECES: usize = 8;
+const SMALL_BYTES: usize = 256 << 10;
 /// Between tries for a blob that the server cannot reach.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
@@ -83,7 +85,7 @@ impl QuicTransport {
     ) -> impl Iterator<Item = Result<BackupPiece, BackupPause>> + use<> {
         let (shared, (sender, pieces)) = (self.clone(), mpsc::channel());
         let transfer = async move {
-            let _permit = shared.blob_streams.acquire().await;
+            let _permit = shared.blob_streams.acquire_many(SMALL_UPLOADS).await;
             let permits = Arc::new(Semaphore::new(UNWRITTEN_PIECES));
             let deliver = |piece| async {
                 let permit = permits.clone().acquire_owned().await.ok();
@@ -113,7 +115,7 @@ impl QuicTransport {
     }
 
     async fn load(self: Arc<Self>, hash: BlobHash, patience: Duration) -> Fetched {
-        let _permit = self.blob_streams.acquire().await;
+        let _permit = self.blob_streams.acquire_many(SMALL_UPLOADS).await;
         let shared = self.clone();
         let cached = spawn_blocking(move || shared.cache.read(hash).map(Arc::from));
         if let Some(bytes) = cached.await.map_err(LinkError::system)? {
@@ -139,8 +141,12 @@ impl QuicTransport {
     }
 
     async fn store(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>) -> Result<(), LinkError> {
-        let bytes = bytes.into();
-        let _permit = self.blob_streams.acquire().await;
+        let share = if bytes.len() <= SMALL_BYTES {
+            1
+        } else {
+            SMALL_UPLOADS
+        };
+        let (bytes, _permit) = (bytes.into(), self.blob_streams.acquire_many(share).await);
         loop {
             let connection = self.connection(PATIENCE).await?;
             match transfer::upload(&connection, hash, &bytes).await {

@@ -150,7 +150,9 @@ impl QuicTransport {
             presence_update: watch::Sender::default(),
             input_batch: watch::Sender::default(),
             cache,
-            blob_streams: Semaphore::new(wire::BLOB_STREAMS as usize),
+            blob_streams: Semaphore::new(
+                (wire::BLOB_STREAMS * jarvig_transport::SMALL_UPLOADS) as usize,
+            ),
         });
         let shared = transport.clone();
         runtime.spawn(async move {
