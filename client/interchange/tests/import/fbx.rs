@@ -381,5 +381,5 @@ fn a_mesh_from_blender_stands_upright_however_the_others_are_turned() {
     let creator = "FBXVersion: 7400\nCreator: \"Blender (stable FBX IO) - 5.0.1 - 5.14.0\"\n";
     let imported = import(&text.replace("FBXVersion: 7400\n", creator));
     assert_eq!(pose(&imported, 1), Transform::default());
-    imported.assert_bounds([0.0, 0.0, -1.0], [1.0, 0.0, 0.0]);
+    imported.assert_bounds([0.0, 0.0, -100.0], [100.0, 0.0, 0.0]);
 }
