@@ -16,6 +16,7 @@ use jarvig_protocol::wire::{
 use jarvig_protocol::{limits, printable};
 use jarvig_transport::{InlineRuntime, tls_provider};
 use jarvig_world::Template;
+use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::udp::UdpSocketState;
@@ -33,6 +34,9 @@ use crate::worlds::{World, Worlds};
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
+/// How much is sent before the first acknowledgement: enough for a welcome, which has the types.
+/// quinn holds back even a close, and so its reason, while data waits for this window.
+const INITIAL_WINDOW: u64 = 40 << 10;
 /// How much may wait in the socket. A burst that does not fit is lost, and sent again.
 const SOCKET_BUFFER_BYTES: usize = 2 << 20;
 /// So that the reason for a close fits its packet.
@@ -73,7 +77,10 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
 
     // A stranger gets room for a hello and no more, until its token is checked.
     let mut transport = quinn::TransportConfig::default();
+    let mut congestion = CubicConfig::default();
+    congestion.initial_window(INITIAL_WINDOW);
     transport
+        .congestion_controller_factory(Arc::new(congestion))
         .keep_alive_interval(Some(wire::KEEP_ALIVE))
         .max_idle_timeout(Some(wire::IDLE_TIMEOUT.try_into()?))
         .receive_window(limits::HELLO_BYTES.try_into()?)

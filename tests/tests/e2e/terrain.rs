@@ -203,7 +203,9 @@ fn paint_and_holes_are_kept_by_level_text_and_baked_into_a_model() {
     server.run(&["export", &path("level.glb")]).success();
     let model = kit::read(path("level.glb").as_ref());
     // One of the four chunks is all holes, and one has a layer.
-    let [.., base, layer] = &model["meshes"][0]["primitives"].as_array().unwrap()[..4] else {
+    let primitives =
+        [0, 1].map(|mesh| &model["meshes"][mesh]["primitives"].as_array().unwrap()[..]);
+    let [[_, _, base], [layer]] = primitives else {
         panic!("{model}");
     };
     let alpha_mode = |part: &serde_json::Value| {
