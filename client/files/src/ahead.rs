@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use foldhash::HashSet;
-use jarvig_interchange::{Destination, Model, ObjSpace, Placement, read_model_in_space};
+use jarvig_interchange::{Destination, Model, ObjSpace, Placement, has_extension, read_model_for};
 use jarvig_link::Blobs;
 use jarvig_platform::lock;
 use jarvig_protocol::BlobHash;
 
 use super::Error;
-use super::mentions::has_extension;
 
 /// How many models are under way at once. It is also how many blobs a link moves at once.
 const LANES: usize = 4;
@@ -125,7 +124,7 @@ impl Ahead {
 impl Job {
     fn read(&self, reading: &Reading, stored: &Stored) -> Result<Model, Error> {
         let read = |placement| {
-            read_model_in_space(
+            read_model_for(
                 &reading.world,
                 &self.file,
                 placement,

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use jarvig_interchange::is_heightmap;
+use jarvig_interchange::{has_extension, is_heightmap};
 
-use super::mentions::{Mentions, has_extension};
+use super::mentions::Mentions;
 
 /// Side files that are no images of a kind that imports by itself.
 const SIDE_FILES: [&str; 7] = ["bin", "bmp", "dat", "glbin", "glbuf", "mtl", "tga"];

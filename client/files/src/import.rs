@@ -102,13 +102,14 @@ pub(super) fn import_pass(
         Vec::from_iter(models.map(|(job, _)| job.clone()))
     };
     // The files that have not changed keep their claim to their earlier imports.
-    let mut imports = Imports::new(assets, models(&files).iter().map(|job| job.file.as_path()));
-    let count = models(&files).len();
+    let mut jobs = models(&files);
+    let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
+    let count = jobs.len();
     let gathers = options.gathers_several && (count > 1 || count == 0 && sets.len() > 1);
     if let Some(changed) = pass.and_then(|pass| pass.changed.as_ref()) {
         files.retain(|(job, _)| changed.affects(&job.file));
+        jobs = models(&files);
     }
-    let jobs = models(&files);
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();
     }

@@ -60,11 +60,6 @@ impl Mentions {
     }
 }
 
-pub(super) fn has_extension(path: &Path, known: &[&str]) -> bool {
-    let found = path.extension().unwrap_or_default();
-    known.iter().any(|known| found.eq_ignore_ascii_case(known))
-}
-
 fn key(file: &Path) -> Vec<u8> {
     tail(file.file_stem().unwrap_or_default().as_encoded_bytes())
 }

@@ -6,12 +6,13 @@ use std::{fs, io};
 
 use foldhash::HashSet;
 use jarvig_interchange::{
-    find_images, find_models, find_unsupported_models, is_deep_grey, is_heightmap, is_raw_heightmap,
+    find_images, find_models, find_unsupported_models, has_extension, is_deep_grey, is_heightmap,
+    is_raw_heightmap,
 };
 use jarvig_protocol::printable;
 
 use super::ImageUse;
-use super::mentions::{Mentions, has_extension};
+use super::mentions::Mentions;
 
 /// How many files a line names.
 const NAMED: usize = 8;

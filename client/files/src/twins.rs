@@ -3,10 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-
-use super::mentions::has_extension;
-
-const FORMAT_WORDS: [&str; 4] = ["fbx", "glb", "gltf", "obj"];
+use jarvig_interchange::{MODEL_EXTENSIONS, has_extension};
 
 /// Takes out of `models` each FBX file that is there as glTF too, and each OBJ file that is there as
 /// either. Two files are one model if their paths differ only in folders that are named for a
@@ -42,7 +39,8 @@ pub(super) fn take_twins(folder: &Path, models: &mut Vec<PathBuf>) -> Vec<PathBu
 
 /// As `FBX format` does, and `Objects` does not.
 fn names_format(name: &str) -> bool {
-    (name.split(|letter: char| !letter.is_alphanumeric())).any(|word| FORMAT_WORDS.contains(&word))
+    (name.split(|letter: char| !letter.is_alphanumeric()))
+        .any(|word| MODEL_EXTENSIONS.contains(&word))
 }
 
 #[cfg(test)]

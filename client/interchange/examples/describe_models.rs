@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 
-use jarvig_interchange::{Imports, Model, ObjSpace, Placement, read_model_in_space};
+use jarvig_interchange::{Imports, Model, ObjSpace, Placement, read_model_for};
 use jarvig_protocol::blob::TextureData;
 use jarvig_protocol::components::{Described, Material, Transform};
 use jarvig_protocol::{AssetContent, BlobHash, Command};
@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let world = Imports::new(Vec::new(), std::iter::empty());
     for file in files {
-        let model = read_model_in_space(
+        let model = read_model_for(
             world.destination(),
             Path::new(file),
             Placement::Scene,

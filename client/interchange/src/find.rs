@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// The extensions of the models that are read.
-const MODEL_EXTENSIONS: [&str; 4] = ["gltf", "glb", "fbx", "obj"];
+/// Those of the models that are read.
+pub const MODEL_EXTENSIONS: [&str; 4] = ["gltf", "glb", "fbx", "obj"];
 
 /// Those of other 3D formats.
 const UNSUPPORTED_EXTENSIONS: [&str; 38] = [
@@ -114,7 +115,8 @@ pub fn has_image_extension(path: &Path) -> bool {
     has_extension(path, &["png", "jpg", "jpeg", "webp", "ktx2"])
 }
 
-pub(crate) fn has_extension(path: &Path, known: &[&str]) -> bool {
+/// Whether its extension is one of these, in any letter case.
+pub fn has_extension(path: &Path, known: &[&str]) -> bool {
     let found = path.extension().unwrap_or_default();
     known.iter().any(|known| found.eq_ignore_ascii_case(known))
 }

@@ -39,7 +39,10 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 pub use export::*;
 pub use extras::Destination;
 pub use file::TEXTURE_FOLDERS;
-pub use find::{find_images, find_models, find_unsupported_models, has_image_extension};
+pub use find::{
+    MODEL_EXTENSIONS, find_images, find_models, find_unsupported_models, has_extension,
+    has_image_extension,
+};
 pub use heightmap::*;
 pub use images::{
     ImageSet, ImageUpdate, is_deep_grey, is_from_images, is_named_height, is_texture_source,
@@ -108,21 +111,13 @@ pub fn read_model(
     placement: Placement,
     roots: &[PathBuf],
 ) -> Result<Model, ImportError> {
-    read_model_for(&Arc::new(Destination::new(&[])), path, placement, roots)
+    let world = Arc::new(Destination::new(&[]));
+    read_model_for(&world, path, placement, roots, ObjSpace::default())
 }
 
-/// Likewise, with the custom components whose types a world has.
+/// Likewise, with the custom components whose types a world has, and the unit and the up axis that
+/// it has if it is an OBJ file.
 pub fn read_model_for(
-    world: &Arc<Destination>,
-    path: &Path,
-    placement: Placement,
-    roots: &[PathBuf],
-) -> Result<Model, ImportError> {
-    read_model_in_space(world, path, placement, roots, ObjSpace::default())
-}
-
-/// Likewise, with the unit and the up axis that it has if it is an OBJ file.
-pub fn read_model_in_space(
     world: &Arc<Destination>,
     path: &Path,
     placement: Placement,

@@ -186,10 +186,8 @@ impl Exporter<'_> {
             for (name, drawing, world) in &members {
                 (self.check_cancelled)()?;
                 let map = DAffine3::from_translation(-origin) * **world;
-                let source = self
-                    .geometry_of(drawing)?
-                    .map(|it| plan.sources[&it].clone());
-                let parts = source.iter().flat_map(|parts| parts.iter());
+                let geometry = self.geometry_of(drawing)?;
+                let parts = geometry.iter().flat_map(|it| plan.sources[it].iter());
                 for (part, material) in parts.zip(self.materials_of(drawing)?) {
                     append(joined.entry(material).or_default(), part, &map);
                 }
@@ -199,7 +197,7 @@ impl Exporter<'_> {
                         .map(f64::log2)
                         .round()
                         .as_ivec3();
-                    let mut own = match known_hulls.entry((self.geometry_of(drawing)?, size)) {
+                    let mut own = match known_hulls.entry((geometry, size)) {
                         Entry::Occupied(known) => Vec::clone(known.get()),
                         Entry::Vacant(new) => new
                             .insert(self.hulls(name, (None, world), Some(drawing))?)

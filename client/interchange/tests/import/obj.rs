@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use glam::Vec3;
 use image::{GrayImage, ImageFormat};
-use jarvig_interchange::{Imports, ObjSpace, Placement, read_model_in_space};
+use jarvig_interchange::{Imports, ObjSpace, Placement, read_model_for};
 use jarvig_protocol::AssetKind;
 use jarvig_protocol::components::{AlphaMode, TextureSlot};
 
@@ -128,8 +128,7 @@ fn the_unit_and_the_up_axis_come_from_options_then_comments() {
         up: "z".parse().ok(),
     };
     let world = Imports::new(Vec::new(), std::iter::empty());
-    let model =
-        read_model_in_space(world.destination(), &path, Placement::Scene, &[], space).unwrap();
+    let model = read_model_for(world.destination(), &path, Placement::Scene, &[], space).unwrap();
     let totals = inspect(&model).unwrap();
     Imported { model, totals }.assert_bounds([0.0, 0.0, -2.0], [1.0, 0.0, 0.0]);
 }
